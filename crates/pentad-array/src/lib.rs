@@ -1,0 +1,1 @@
+//! Selections and type conversion for Pentad.

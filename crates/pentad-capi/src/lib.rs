@@ -1,0 +1,1 @@
+//! The libhdf5 C interface on the Pentad engine.

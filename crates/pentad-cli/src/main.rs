@@ -1,0 +1,3 @@
+//! The `pentad` command.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! The H5Type derive macro of Pentad.

@@ -1,0 +1,1 @@
+//! The HDF5 engine behind every face of Pentad.

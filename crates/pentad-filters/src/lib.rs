@@ -1,0 +1,1 @@
+//! The chunk filters of Pentad.

@@ -1,0 +1,149 @@
+//! The dataspace message: how many elements an object has, and how far it may grow.
+
+use smallvec::SmallVec;
+
+use crate::{Bounds, Decoder, Encoder, Error, Result};
+
+const STRUCTURE: &str = "dataspace message";
+
+/// The most axes that a dataspace or an array type may have.
+pub const MAX_RANK: usize = 32;
+
+/// The maximum size of an axis that may grow without end.
+pub const UNLIMITED: u64 = u64::MAX;
+
+/// One number for each axis, slowest first.
+pub type Dims = SmallVec<[u64; 4]>;
+
+/// The shape of a dataset or an attribute.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Dataspace {
+    /// No elements at all.
+    Null,
+    /// One element and no axes.
+    Scalar,
+    /// An array with at least one axis.
+    Simple {
+        /// The present size of each axis.
+        dims: Dims,
+        /// The largest size of each axis, or [`UNLIMITED`].
+        max: Dims,
+    },
+}
+
+impl Dataspace {
+    /// A shape that cannot grow. No axes make a scalar.
+    pub fn fixed(dims: &[u64]) -> Self {
+        Self::growable(dims, dims)
+    }
+
+    /// A shape that can grow up to `max`. No axes make a scalar.
+    pub fn growable(dims: &[u64], max: &[u64]) -> Self {
+        if dims.is_empty() {
+            Self::Scalar
+        } else {
+            Self::Simple { dims: Dims::from_slice(dims), max: Dims::from_slice(max) }
+        }
+    }
+
+    /// The size of each axis; empty for a scalar or null dataspace.
+    #[inline]
+    pub fn dims(&self) -> &[u64] {
+        if let Self::Simple { dims, .. } = self { dims } else { &[] }
+    }
+
+    /// The largest size of each axis.
+    #[inline]
+    pub fn max_dims(&self) -> &[u64] {
+        if let Self::Simple { max, .. } = self { max } else { &[] }
+    }
+
+    /// The number of axes.
+    #[inline]
+    pub fn rank(&self) -> usize {
+        self.dims().len()
+    }
+
+    /// The number of elements, saturating.
+    #[inline]
+    pub fn element_count(&self) -> u64 {
+        if *self == Self::Null { 0 } else { self.dims().iter().fold(1, |count, &dim| count.saturating_mul(dim)) }
+    }
+
+    /// Says what makes the shape impossible, if anything does.
+    pub fn validate(&self) -> std::result::Result<(), &'static str> {
+        let (dims, max) = (self.dims(), self.max_dims());
+        if dims.len() > MAX_RANK {
+            Err("it has more than 32 axes")
+        } else if dims.len() != max.len() {
+            Err("its size and its maximum size differ in rank")
+        } else if dims.iter().zip(max).any(|(&dim, &max)| dim > max || dim == UNLIMITED) {
+            Err("an axis is larger than its maximum")
+        } else if self.element_count() == u64::MAX {
+            Err("its number of elements exceeds 64 bits")
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Decodes a dataspace message.
+    pub fn decode(input: &mut Decoder) -> Result<Self> {
+        let version = input.version(1..=2)?;
+        let [rank, flags, class] = input.array()?;
+        if version == 1 {
+            input.skip(4)?;
+        } else if class == 2 {
+            return Ok(Self::Null);
+        } else {
+            input.require(class == 1 || (class == 0 && rank == 0), "the dataspace's class is unknown")?;
+        }
+        if rank == 0 {
+            return Ok(Self::Scalar);
+        }
+        let mut dims = Dims::new();
+        for _ in 0..rank {
+            dims.push(input.length()?);
+        }
+        let mut max = Dims::from_slice(&dims);
+        if flags & 1 != 0 {
+            for limit in &mut max {
+                *limit = input.optional_uint(input.widths().length)?.unwrap_or(UNLIMITED);
+            }
+        }
+        let space = Self::Simple { dims, max };
+        space.validate().map_err(|why| Error::invalid(STRUCTURE, why))?;
+        Ok(space)
+    }
+
+    /// The message version to write under `bounds`.
+    pub fn version(&self, bounds: Bounds) -> Result<u8> {
+        bounds.version(STRUCTURE, [1, 2, 2, 2, 2, 2], if *self == Self::Null { 2 } else { 1 })
+    }
+
+    /// Encodes a dataspace message of the given [`version`](Self::version).
+    pub fn encode(&self, version: u8, out: &mut Encoder) -> Result<()> {
+        let width = out.widths().length;
+        let fits = |&size: &u64| width >= 8 || size == UNLIMITED || size < (1 << (8 * width)) - 1;
+        if !self.dims().iter().chain(self.max_dims()).all(fits) {
+            return Err(Error::unencodable(
+                STRUCTURE,
+                format!("an axis is too long for the file's {width}-byte lengths"),
+            ));
+        }
+        let class = match self {
+            Self::Scalar => 0,
+            Self::Simple { .. } => 1,
+            Self::Null => 2,
+        };
+        out.bytes(&[version, self.rank() as u8, u8::from(self.rank() > 0)]);
+        if version == 1 {
+            out.zeros(5)
+        } else {
+            out.u8(class)
+        }
+        for &size in self.dims().iter().chain(self.max_dims()) {
+            out.optional_uint((size != UNLIMITED).then_some(size), width);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,28 @@
+//! The structures of the HDF5 file format, to and from bytes.
+//!
+//! Each module holds one structure of the File Format Specification 4.0, with its decoder beside its
+//! encoder. Nothing here does I/O, and no input makes a decoder panic.
+
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
+
+mod checksum;
+mod dataspace;
+mod decoder;
+mod encoder;
+mod error;
+mod profile;
+
+pub mod datatype;
+
+pub mod reference;
+
+pub mod superblock;
+
+pub use checksum::{checksum, lookup3};
+pub use dataspace::{Dataspace, Dims, MAX_RANK, UNLIMITED};
+pub use datatype::Datatype;
+pub use decoder::Decoder;
+pub use encoder::{Encoder, bytes_for};
+pub use error::{Cause, Error, Result};
+pub use profile::{Address, Bounds, Release, Widths};

@@ -1,0 +1,1 @@
+//! Storage drivers, locks and atomic commits for Pentad.

@@ -1,0 +1,48 @@
+//! The oracles that Pentad's tests compare with. Each is installed on first use.
+//!
+//! Everything here panics on failure, so that a test cannot pass without its oracle.
+
+mod peer;
+mod python;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+pub use peer::{Peer, corpus, corpus_files, shared};
+pub use python::{h5py, python, python_tools};
+
+/// The root of the checkout.
+pub fn workspace() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("this crate is two folders down")
+}
+
+/// The folder for what tests and tasks build or install.
+pub fn target() -> PathBuf {
+    workspace().join("target")
+}
+
+/// Runs `command`, which must succeed, and returns what it printed.
+#[track_caller]
+pub fn output(command: &mut Command) -> String {
+    let program = command.get_program().display().to_string();
+    let done = command.output().unwrap_or_else(|error| panic!("cannot run {program}: {error}"));
+    let (printed, errors) = (String::from_utf8_lossy(&done.stdout), String::from_utf8_lossy(&done.stderr));
+    assert!(done.status.success(), "{program} ended with {}\n{printed}\n{errors}", done.status);
+    printed.into_owned()
+}
+
+/// Calls `install` unless `folder` already holds what `recipe` describes. Test processes take turns.
+fn install_once(folder: &Path, recipe: &str, install: impl FnOnce()) {
+    let stamp = folder.join("installed");
+    let is_current = || std::fs::read_to_string(&stamp).is_ok_and(|found| found == recipe);
+    if is_current() {
+        return;
+    }
+    std::fs::create_dir_all(folder.parent().expect("not the root")).expect("create the folder for oracles");
+    let lock = std::fs::File::create(folder.with_extension("lock")).expect("create the lock");
+    lock.lock().expect("take the lock");
+    if !is_current() {
+        install();
+        std::fs::write(&stamp, recipe).expect("record the installation");
+    }
+}

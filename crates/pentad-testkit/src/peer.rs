@@ -1,0 +1,76 @@
+//! conda-forge's builds of libhdf5, and the corpus. Only the conformance run and benchmarks use these.
+
+use std::env;
+use std::path::PathBuf;
+use std::process::Command;
+
+use crate::{install_once, output, workspace};
+
+/// An installation from conda-forge.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Peer {
+    /// libhdf5 2.2.0 with its tools, h5py, netCDF4, PyTables, h5netcdf, xarray and filter plugins.
+    Serial,
+    /// libhdf5 1.8, the oldest reader that default files must suit.
+    Old,
+}
+
+impl Peer {
+    fn recipe(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Serial => (
+                "serial",
+                "python=3.11 hdf5=2.2.0=nompi* h5py=3.16 netcdf4 libnetcdf pytables hdf5plugin h5netcdf xarray pandas pytest",
+            ),
+            Self::Old => ("old", "hdf5=1.8.20"),
+        }
+    }
+
+    /// The folder that holds `bin`, `lib` and `include`. `micromamba` fills it on first use.
+    pub fn prefix(self) -> PathBuf {
+        let (name, specs) = self.recipe();
+        let home_cache = || env::home_dir().expect("a home folder").join(".cache");
+        let prefix =
+            env::var_os("XDG_CACHE_HOME").map_or_else(home_cache, PathBuf::from).join("pentad-peer").join(name);
+        install_once(&prefix, specs, || {
+            let verb = if prefix.join("conda-meta").exists() { "install" } else { "create" };
+            let options = [verb, "--quiet", "--yes", "--channel", "conda-forge", "--prefix"];
+            output(Command::new("micromamba").args(options).arg(&prefix).args(specs.split(' ')));
+        });
+        prefix
+    }
+
+    /// One of the installation's programs, such as `h5dump` or `python`.
+    pub fn command(self, program: &str) -> Command {
+        Command::new(self.prefix().join("bin").join(program))
+    }
+}
+
+/// The folder of other people's files: `PENTAD_SHARED`, or `shared` beside the checkout.
+pub fn shared() -> PathBuf {
+    env::var_os("PENTAD_SHARED").map_or_else(|| workspace().with_file_name("shared"), PathBuf::from)
+}
+
+/// The folder of real HDF5 files: `PENTAD_CORPUS`, or `corpus` in [`shared`].
+pub fn corpus() -> PathBuf {
+    let folder = env::var_os("PENTAD_CORPUS").map_or_else(|| shared().join("corpus"), PathBuf::from);
+    assert!(folder.is_dir(), "there is no corpus at {}: set PENTAD_CORPUS", folder.display());
+    folder
+}
+
+/// Every file under [`corpus`] but its lists, in order. Some are not HDF5, or only part of a file.
+pub fn corpus_files() -> Vec<PathBuf> {
+    let (mut folders, mut files) = (vec![corpus()], Vec::new());
+    while let Some(folder) = folders.pop() {
+        for entry in folder.read_dir().expect("list the corpus") {
+            let path = entry.expect("list the corpus").path();
+            if path.is_dir() {
+                folders.push(path);
+            } else if path.extension().is_none_or(|extension| extension != "tsv") {
+                files.push(path);
+            }
+        }
+    }
+    files.sort();
+    files
+}

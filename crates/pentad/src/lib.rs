@@ -1,0 +1,1 @@
+//! HDF5 in Rust: fast, crash-safe and compatible with libhdf5.
