@@ -1,0 +1,158 @@
+//! Where the bytes live.
+
+mod disk;
+mod memory;
+
+use std::{any::Any, io, ops::Range};
+
+pub use disk::{Disk, Mode};
+pub use memory::Memory;
+
+/// Positional storage. Calls on ranges that do not overlap may come from several threads at once, unless
+/// [`Traits::calling_thread_only`] is set.
+#[allow(clippy::len_without_is_empty)]
+pub trait Driver: Any + Send + Sync {
+    /// Fills `buffer`. A store reads only below the length that it knows, so a short file is
+    /// [`io::ErrorKind::UnexpectedEof`].
+    fn read(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()>;
+
+    /// Writes all of `data`. The storage grows as needed, and a gap reads as zeros.
+    fn write(&self, offset: u64, data: &[u8]) -> io::Result<()>;
+
+    /// The current length in bytes.
+    fn len(&self) -> io::Result<u64>;
+
+    /// Cuts the storage, or extends it with zeros.
+    fn set_len(&self, len: u64) -> io::Result<()>;
+
+    /// Reads several ranges, in any order or all at once.
+    fn read_batch(&self, ranges: &mut [(u64, &mut [u8])]) -> io::Result<()> {
+        ranges.iter_mut().try_for_each(|(offset, buffer)| self.read(*offset, buffer))
+    }
+
+    /// Writes several ranges that do not overlap, in any order or all at once.
+    fn write_batch(&self, ranges: &[(u64, &[u8])]) -> io::Result<()> {
+        ranges.iter().try_for_each(|(offset, data)| self.write(*offset, data))
+    }
+
+    /// Announces that all of `range` is about to be written. It must change neither the length nor any byte.
+    fn reserve(&self, _range: Range<u64>) -> io::Result<()> {
+        Ok(())
+    }
+
+    /// Hands whatever the driver buffers to the system. Every commit ends with it.
+    fn flush(&self) -> io::Result<()> {
+        Ok(())
+    }
+
+    /// Returns once everything written so far would survive a power cut.
+    fn sync(&self) -> io::Result<()> {
+        self.flush()
+    }
+
+    /// Tries to lock the storage, without waiting. The lock lasts until [`Driver::unlock`] or the drop.
+    fn lock(&self, _lock: Lock) -> io::Result<Locked> {
+        Ok(Locked::Needless)
+    }
+
+    /// Gives up the lock.
+    fn unlock(&self) -> io::Result<()> {
+        Ok(())
+    }
+
+    /// The last call that the store makes, so that errors which a drop would lose are reported.
+    fn close(&self) -> io::Result<()> {
+        Ok(())
+    }
+
+    /// What tells this storage from any other, if two drivers can be open on it at once.
+    fn identity(&self) -> Option<Identity> {
+        None
+    }
+
+    /// What the driver can do, and how it is best used.
+    fn traits(&self) -> Traits {
+        Traits::default()
+    }
+
+    /// What the superblock must record for the file to be opened again.
+    fn info(&self) -> Option<DriverInfo> {
+        None
+    }
+
+    /// Receives what the superblock of an opened file records, and refuses a file that needs another driver.
+    fn accept_info(&self, info: &DriverInfo) -> io::Result<()> {
+        let name = info.name.escape_ascii();
+        Err(io::Error::new(io::ErrorKind::Unsupported, format!("the file needs the driver `{name}`")))
+    }
+}
+
+/// A driver's abilities and preferences. The default suits a driver of which nothing is known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Traits {
+    /// The storage is one run of bytes that can grow and shrink, and that outlives the process, so it can hold a
+    /// journal. Without one, a commit that is cut short may leave a mixture.
+    pub journal: bool,
+    /// A write inside one aligned block of this size lands whole or not at all when the process is killed.
+    /// Zero promises nothing.
+    pub atomic_write: u64,
+    /// Each request costs milliseconds: the store reads far ahead, and batches all that it can.
+    pub remote: bool,
+    /// The bytes are in memory already, so caching and gathering would only add copies.
+    pub in_memory: bool,
+    /// Others write to the storage while we have it open, as MPI ranks do: never write a byte that was not asked for.
+    pub shared: bool,
+    /// Transfers are cheapest at multiples of this power of two.
+    pub alignment: usize,
+    /// The driver must be called only by threads that called the library, one at a time.
+    pub calling_thread_only: bool,
+}
+
+impl Default for Traits {
+    fn default() -> Self {
+        Self {
+            journal: false,
+            atomic_write: 0,
+            remote: false,
+            in_memory: false,
+            shared: false,
+            alignment: 1,
+            calling_thread_only: false,
+        }
+    }
+}
+
+/// The kind of lock wanted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lock {
+    /// Keeps writers out.
+    Shared,
+    /// Keeps everyone out.
+    Exclusive,
+}
+
+/// How an attempt to lock ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Locked {
+    /// The lock is ours.
+    Held,
+    /// Someone else's lock is in the way.
+    Busy,
+    /// The file system has no locks.
+    Unsupported,
+    /// The driver has nothing to lock.
+    Needless,
+}
+
+/// A file's device and inode, or the like.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Identity(pub u64, pub u64);
+
+/// A driver's entry in the superblock.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DriverInfo {
+    /// The driver's name, such as `NCSAfami`.
+    pub name: [u8; 8],
+    /// Its settings, in its own encoding.
+    pub data: Vec<u8>,
+}

@@ -1,0 +1,40 @@
+use std::io;
+
+/// The result of a store's methods.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why storage could not be read or changed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The driver failed.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    /// Someone else holds a lock that excludes ours.
+    #[error("the file is in use: another program has it open{}", if *.writing { "" } else { " for writing" })]
+    InUse {
+        /// Whether we wanted to write, so that a reader is enough to keep us out.
+        writing: bool,
+    },
+    /// Locks were required, and the file system has none.
+    #[error("the file system cannot lock the file; set HDF5_USE_FILE_LOCKING=BEST_EFFORT to go without")]
+    NoLocks,
+    /// The store was opened for reading, or is a snapshot.
+    #[error("the file is open for reading only")]
+    ReadOnly,
+    /// The store was closed.
+    #[error("the file is closed")]
+    Closed,
+    /// An earlier failure left the uncommitted changes incomplete.
+    #[error("the changes since the last flush were lost to an earlier error: {0}")]
+    Poisoned(String),
+    /// A forked child tried to change a file that its parent had opened.
+    #[error("the file was opened before this process forked, and only the parent may change it")]
+    Forked,
+    /// The file's recovery data cannot be used.
+    #[error("the file's recovery data cannot be used: {0}")]
+    Journal(String),
+    /// The driver or the mode cannot do what was asked.
+    #[error("{0}")]
+    Unsupported(&'static str),
+}

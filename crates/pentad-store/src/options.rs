@@ -1,0 +1,58 @@
+use std::env;
+
+/// Whether to lock the file, as libhdf5 does with `flock`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Locking {
+    /// Take no lock.
+    Off,
+    /// Lock where the file system can.
+    BestEffort,
+    /// Fail where the file system cannot lock.
+    Required,
+}
+
+impl Locking {
+    /// What `HDF5_USE_FILE_LOCKING` asks for. In libhdf5 it overrides the program's own setting.
+    pub fn from_environment() -> Option<Self> {
+        match env::var_os("HDF5_USE_FILE_LOCKING")?.to_str()? {
+            "FALSE" | "0" => Some(Self::Off),
+            "BEST_EFFORT" => Some(Self::BestEffort),
+            "TRUE" | "1" => Some(Self::Required),
+            _ => None,
+        }
+    }
+}
+
+/// How a [`Store`](crate::Store) is opened.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Options {
+    /// Whether the file may be changed.
+    pub writable: bool,
+    /// Whether to wait for the device, so that a power cut cannot damage the file. `PENTAD_SYNC=off` clears it.
+    pub sync: bool,
+    /// Whether raw data is overwritten where it lies, giving up atomic overwrites.
+    pub in_place: bool,
+    /// Whether to follow libhdf5's single-writer, multiple-reader protocol: writes reach the file in the order made,
+    /// with no journal and no fence.
+    pub swmr: bool,
+    /// Whether to lock the file.
+    pub locking: Locking,
+    /// The most bytes that the read cache holds, if not the default.
+    pub cache_size: Option<usize>,
+    /// The page size of a paged file, which the read cache then fetches whole.
+    pub page_size: Option<usize>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            writable: false,
+            sync: env::var_os("PENTAD_SYNC").is_none_or(|value| value != "off"),
+            in_place: false,
+            swmr: false,
+            locking: Locking::from_environment().unwrap_or(Locking::BestEffort),
+            cache_size: None,
+            page_size: None,
+        }
+    }
+}
