@@ -15,6 +15,12 @@ mod profile;
 
 pub mod datatype;
 
+pub mod external_files;
+
+pub mod fill;
+
+pub mod mapping;
+
 pub mod reference;
 
 pub mod superblock;
