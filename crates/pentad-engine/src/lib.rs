@@ -1,1 +1,20 @@
 //! The HDF5 engine behind every face of Pentad.
+//!
+//! It works on run-time types and byte buffers. Most programs want the `pentad` crate instead.
+
+#![warn(missing_docs)]
+
+mod confine;
+mod error;
+mod file;
+mod meta;
+mod operation;
+mod options;
+mod space;
+mod storage;
+
+pub use error::{Error, ErrorKind, Result};
+pub use file::{Core, File};
+pub use operation::{Operation, Outcome};
+pub use options::{Access, Creation, IfExists};
+pub use space::Kind;

@@ -1,0 +1,103 @@
+//! Flushing and closing: everything in memory goes to the store, which commits it at once.
+
+use std::sync::Arc;
+
+use pentad_format::Encoder;
+use pentad_format::superblock::Superblock;
+use pentad_store::Commit;
+
+use super::{Core, File, Handle};
+use crate::meta::Meta;
+use crate::{Error, Result};
+
+/// What the last commit left.
+pub(super) struct Committed {
+    superblock: Superblock,
+    /// A superblock whose end of file lies so far out that libhdf5 refuses the file.
+    fence: Vec<u8>,
+    is_closed: bool,
+}
+
+impl Committed {
+    pub fn new(meta: &Meta) -> Self {
+        Self { superblock: meta.superblock.clone(), fence: Vec::new(), is_closed: false }
+    }
+}
+
+fn encode(superblock: &Superblock) -> Vec<u8> {
+    let mut bytes = Vec::with_capacity(superblock.size());
+    superblock.encode(&mut Encoder::new(&mut bytes, superblock.widths));
+    bytes
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Occasion {
+    Flush,
+    Sync,
+    Close,
+}
+
+impl Core {
+    /// Commits every completed change, all or nothing.
+    pub fn flush(&self) -> Result<()> {
+        self.commit(Occasion::Flush)
+    }
+
+    /// Commits, and waits until the device holds the result.
+    pub fn sync(&self) -> Result<()> {
+        self.commit(Occasion::Sync)
+    }
+
+    fn commit(&self, occasion: Occasion) -> Result<()> {
+        let mut committed = self.gate.write();
+        if committed.is_closed {
+            return Ok(());
+        }
+        committed.is_closed = occasion == Occasion::Close;
+        let outcome = self.is_writable().then(|| {
+            self.check_writable()?;
+            self.write_and_commit(&mut committed, occasion).map_err(|error| self.poison(error))
+        });
+        if committed.is_closed && !matches!(outcome, Some(Ok(()))) {
+            let released = self.storage.store.close(None).map_err(|error| Error::from(error).in_file(&self.name));
+            return outcome.unwrap_or(released);
+        }
+        outcome.unwrap_or(Ok(()))
+    }
+
+    fn write_and_commit(&self, committed: &mut Committed, occasion: Occasion) -> Result<()> {
+        let mut meta = self.meta.lock();
+        meta.write_back()?;
+
+        let (store, base) = (&self.storage.store, self.storage.base);
+        meta.superblock.end = base + meta.space.end();
+        if meta.superblock != committed.superblock {
+            self.storage.write(0, &encode(&meta.superblock))?;
+            committed.superblock = meta.superblock.clone();
+        }
+        if committed.fence.is_empty() {
+            let end = (u64::MAX >> (64 - 8 * self.widths.address.min(8)) >> u8::from(self.widths.address >= 8)) - 1;
+            committed.fence = encode(&Superblock { end, ..meta.superblock.clone() });
+        }
+        let commit =
+            Commit { end: meta.superblock.end, fence: (base, &committed.fence), durable: occasion == Occasion::Sync };
+        Ok(if occasion == Occasion::Close { store.close(Some(&commit)) } else { store.commit(&commit) }?)
+    }
+}
+
+impl File {
+    /// Commits, and closes the file if this is its last handle. Dropping does the same, but hides errors.
+    pub fn close(self) -> Result<()> {
+        match Arc::try_unwrap(self.0) {
+            Ok(last) => last.core.commit(Occasion::Close),
+            Err(shared) => shared.core.flush(),
+        }
+    }
+}
+
+impl Drop for Handle {
+    fn drop(&mut self) {
+        // A failed commit leaves the last flush intact, and there is no caller to tell.
+        let _ = self.core.commit(Occasion::Close);
+    }
+}

@@ -1,0 +1,80 @@
+//! Making a new file.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use pentad_format::Bounds;
+use pentad_format::superblock::{BTreeK, Superblock};
+use pentad_store::{Disk, Driver, Mode, Store};
+
+use super::open::fit_bounds;
+use super::registry::{self, Claim};
+use super::{Core, File};
+use crate::meta::Meta;
+use crate::space::Kind;
+use crate::storage::Storage;
+use crate::{Access, Creation, Error, ErrorKind, IfExists, Result};
+
+impl File {
+    /// Creates a file at `path`, open for writing. If that fails, a file that was there is untouched.
+    pub fn create(path: impl AsRef<Path>, if_exists: IfExists, creation: &Creation, access: &Access) -> Result<Self> {
+        let (path, mode) = (path.as_ref(), if if_exists == IfExists::Fail { Mode::CreateNew } else { Mode::Create });
+        let driver = plan(creation, access).and_then(|_| Ok(Disk::open(path, mode)?));
+        Self::create_on(Box::new(driver.map_err(|error| error.in_file(path))?), path, creation, access)
+    }
+
+    /// Creates a file in what `driver` holds, giving up its content.
+    pub fn create_on(driver: Box<dyn Driver>, name: &Path, creation: &Creation, access: &Access) -> Result<Self> {
+        let created = match registry::claim(driver.identity()) {
+            Claim::Open(_) => {
+                Err(ErrorKind::InUse("this process has it open, so it cannot be truncated".into()).into())
+            }
+            Claim::Vacant(registration) => {
+                build(driver, name, creation, access).map(|core| Self::new(core, registration))
+            }
+        };
+        let file = created.map_err(|error| error.in_file(name))?;
+        // From here on, a killed writer leaves an empty HDF5 file.
+        file.flush()?;
+        Ok(file)
+    }
+}
+
+/// Checks the options, and chooses the superblock.
+fn plan(creation: &Creation, access: &Access) -> Result<(Superblock, Bounds)> {
+    let Creation { user_block, widths, btree_k, .. } = *creation;
+    if user_block != 0 && !(user_block >= 512 && user_block.is_power_of_two()) {
+        return Err(Error::invalid("a user block's size must be a power of two, and at least 512"));
+    }
+    if ![widths.address, widths.length].iter().all(|width| [2, 4, 8, 16].contains(width)) {
+        return Err(Error::invalid("addresses and lengths must be 2, 4, 8 or 16 bytes wide"));
+    }
+    if !btree_k.is_valid() {
+        return Err(Error::invalid("a B-tree's K must be from 1 to 32,767"));
+    }
+    let needed = u8::from(btree_k.chunk != BTreeK::default().chunk);
+    let superblock = Superblock {
+        version: access.bounds.version("superblock", [0, 2, 3, 3, 3, 3], needed).unwrap_or(needed),
+        widths,
+        status: 0,
+        btree_k,
+        base: user_block,
+        end: user_block,
+        extension: None,
+        driver_info: None,
+        root: 0,
+        root_table: None,
+    };
+    let bounds = fit_bounds(access.bounds, &superblock)?;
+    Ok((superblock, bounds))
+}
+
+fn build(driver: Box<dyn Driver>, name: &Path, creation: &Creation, access: &Access) -> Result<Core> {
+    let (superblock, bounds) = plan(creation, access)?;
+    let mut access = access.clone();
+    access.store.writable = true;
+    let storage = Storage { store: Store::create(driver, &access.store)?, base: superblock.base };
+    let mut meta = Meta::new(Arc::new(storage), superblock, bounds);
+    meta.allocate(Kind::Superblock, meta.superblock.size() as u64)?;
+    Core::new(name, access, meta)
+}

@@ -1,0 +1,227 @@
+//! An open file: its handle, its lock, and the gate between changes and commits.
+//!
+//! Locks are taken in this order: the gate, a dataset's own lock, the metadata.
+
+mod commit;
+mod create;
+mod open;
+mod registry;
+
+use std::ops::Deref;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::{Mutex, RwLock};
+use pentad_format::datatype::Placement;
+use pentad_format::superblock::Superblock;
+use pentad_format::{Address, Bounds, Widths};
+
+use self::commit::Committed;
+use crate::meta::Meta;
+use crate::storage::Storage;
+use crate::{Access, Error, ErrorKind, Result};
+
+/// An open HDF5 file. Clones share it; dropping the last one commits and closes it.
+#[derive(Clone)]
+pub struct File(Arc<Handle>);
+
+/// What users' clones count. Background work holds the [`Core`] instead, so it never delays a close.
+struct Handle {
+    core: Arc<Core>,
+    registration: Option<registry::Registration>,
+}
+
+/// The state of an open file.
+pub struct Core {
+    name: PathBuf,
+    /// Where the file was when it was opened, whatever the working directory has become.
+    folder: PathBuf,
+    access: Access,
+    widths: Widths,
+    root: Address,
+    pub(crate) storage: Arc<Storage>,
+    meta: Mutex<Meta>,
+    /// Shared by changes, and taken alone by a commit.
+    gate: RwLock<Committed>,
+    poison: OnceLock<String>,
+}
+
+impl Deref for File {
+    type Target = Core;
+
+    #[inline]
+    fn deref(&self) -> &Core {
+        &self.0.core
+    }
+}
+
+/// Whether both are handles of the same open file.
+impl PartialEq for File {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0.core, &other.0.core)
+    }
+}
+
+impl Eq for File {}
+
+impl std::fmt::Debug for File {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.debug_tuple("File").field(&self.name).finish()
+    }
+}
+
+impl File {
+    fn new(core: Core, registration: Option<registry::Registration>) -> Self {
+        let file = Self(Arc::new(Handle { core: Arc::new(core), registration }));
+        if let Some(registration) = &file.0.registration {
+            registration.publish(&file);
+        }
+        file
+    }
+
+    /// The state alone, for work that must not keep the file open.
+    pub(crate) fn core(&self) -> &Arc<Core> {
+        &self.0.core
+    }
+}
+
+impl Core {
+    fn new(name: &Path, access: Access, meta: Meta) -> Result<Self> {
+        let mut folder = std::path::absolute(name)?;
+        folder.pop();
+        Ok(Self {
+            name: name.to_owned(),
+            folder,
+            access,
+            widths: meta.widths,
+            root: meta.superblock.root,
+            storage: meta.storage.clone(),
+            gate: RwLock::new(Committed::new(&meta)),
+            meta: Mutex::new(meta),
+            poison: OnceLock::new(),
+        })
+    }
+
+    /// The name that the file was opened by.
+    pub fn name(&self) -> &Path {
+        &self.name
+    }
+
+    /// The folder that holds the file.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// How the file was opened.
+    pub fn access(&self) -> &Access {
+        &self.access
+    }
+
+    /// Whether the file can be changed.
+    #[inline]
+    pub fn is_writable(&self) -> bool {
+        self.access.store.writable
+    }
+
+    /// The widths of addresses and lengths.
+    #[inline]
+    pub fn widths(&self) -> Widths {
+        self.widths
+    }
+
+    /// The sizes of this file's descriptors of variable-length data and references.
+    #[inline]
+    pub fn placement(&self) -> Placement {
+        Placement::file(self.widths)
+    }
+
+    /// The address of the root group's header.
+    #[inline]
+    pub fn root_address(&self) -> Address {
+        self.root
+    }
+
+    /// The size of the user block.
+    pub fn user_block(&self) -> u64 {
+        self.storage.base
+    }
+
+    /// The file's size, were it closed now without allocating more.
+    pub fn size(&self) -> u64 {
+        self.storage.base + self.meta.lock().space.end()
+    }
+
+    /// The superblock as it stands.
+    pub fn superblock(&self) -> Superblock {
+        self.meta.lock().superblock.clone()
+    }
+
+    /// Which structure versions are written.
+    pub fn bounds(&self) -> Bounds {
+        self.meta.lock().bounds
+    }
+
+    /// Changes which structure versions are written from here on.
+    pub fn set_bounds(&self, bounds: Bounds) -> Result<()> {
+        self.view(|meta| open::fit_bounds(bounds, &meta.superblock).map(|bounds| meta.bounds = bounds))
+    }
+
+    /// Runs `look` under the metadata lock. No user callback may run in it.
+    #[inline]
+    pub(crate) fn view<T>(&self, look: impl FnOnce(&mut Meta) -> Result<T>) -> Result<T> {
+        let mut meta = self.meta.lock();
+        let found = look(&mut meta).map_err(|error| error.in_file(&self.name))?;
+        meta.trim().map_err(|error| self.poison(error))?;
+        Ok(found)
+    }
+
+    /// Like [`view`](Self::view), for changing. An error or a panic after the first change poisons the file.
+    #[inline]
+    pub(crate) fn edit<T>(&self, change: impl FnOnce(&mut Meta) -> Result<T>) -> Result<T> {
+        self.view(|meta| {
+            let (before, guard) = (meta.changes(), PoisonOnPanic(self));
+            let outcome = change(meta);
+            std::mem::forget(guard);
+            outcome.map_err(|error| if meta.changes() == before { error } else { self.poison(error) })
+        })
+    }
+
+    /// Runs one whole operation, which no commit will cut in two.
+    #[inline]
+    pub(crate) fn change<T>(&self, operation: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.check_writable()?;
+        // Recursive, because a user's converter or filter may make changes of its own.
+        let _gate = self.gate.read_recursive();
+        let guard = PoisonOnPanic(self);
+        let outcome = operation();
+        std::mem::forget(guard);
+        outcome.map_err(|error| error.in_file(&self.name))
+    }
+
+    /// Fails unless changes are allowed.
+    #[inline]
+    pub fn check_writable(&self) -> Result<()> {
+        let kind = match self.poison.get() {
+            None if self.is_writable() => return Ok(()),
+            None => ErrorKind::ReadOnly,
+            Some(cause) => ErrorKind::Poisoned(cause.clone()),
+        };
+        Err(Error::from(kind).in_file(&self.name))
+    }
+
+    /// Rules out committing what has changed since the last flush, because of `cause`.
+    #[cold]
+    pub(crate) fn poison(&self, cause: Error) -> Error {
+        self.poison.get_or_init(|| cause.kind().to_string());
+        cause.in_file(&self.name)
+    }
+}
+
+/// Forgotten when the work that it guards returns.
+struct PoisonOnPanic<'a>(&'a Core);
+
+impl Drop for PoisonOnPanic<'_> {
+    fn drop(&mut self) {
+        self.0.poison.get_or_init(|| "a panic".into());
+    }
+}

@@ -1,0 +1,162 @@
+//! The decoded nodes of one file, by address.
+
+use std::any::Any;
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use pentad_format::Address;
+
+use super::{Node, Sink};
+use crate::{Error, Result};
+
+/// What an entry costs beside its node's own footprint.
+const OVERHEAD: usize = 96;
+
+/// A node of any type.
+trait Stored: Any + Send + Sync {
+    fn store(&self, sink: &mut Sink, address: Address) -> Result<()>;
+    fn cost(&self) -> usize;
+}
+
+impl<N: Node> Stored for N {
+    fn store(&self, sink: &mut Sink, address: Address) -> Result<()> {
+        Node::store(self, sink, address)
+    }
+
+    fn cost(&self) -> usize {
+        OVERHEAD + size_of::<N>() + self.footprint()
+    }
+}
+
+pub(super) struct Slot {
+    node: Arc<dyn Stored>,
+    last_use: u64,
+    cost: usize,
+    dirty: bool,
+}
+
+impl Slot {
+    fn new(node: Arc<dyn Stored>, last_use: u64) -> Self {
+        Self { cost: node.cost(), node, last_use, dirty: false }
+    }
+
+    #[inline]
+    pub fn borrow<N: Node>(&self, address: Address) -> Result<&N> {
+        (&*self.node as &dyn Any).downcast_ref().ok_or_else(|| clash(address))
+    }
+
+    #[inline]
+    pub fn share<N: Node>(&self, address: Address) -> Result<Arc<N>> {
+        (self.node.clone() as Arc<dyn Any + Send + Sync>).downcast().map_err(|_| clash(address))
+    }
+}
+
+fn clash(address: Address) -> Error {
+    Error::damaged("pointer", address, "two different structures claim this address")
+}
+
+#[derive(Default)]
+pub(super) struct Cache {
+    slots: HashMap<Address, Slot>,
+    /// Every dirty slot's address, and some that have since been removed.
+    dirty: Vec<Address>,
+    clock: u64,
+    cost: usize,
+}
+
+impl Cache {
+    /// About how much memory the nodes take.
+    pub fn cost(&self) -> usize {
+        self.cost
+    }
+
+    pub fn contains(&self, address: Address) -> bool {
+        self.slots.contains_key(&address)
+    }
+
+    /// The slot at `address`, filled by `load` if it is empty, and the list of dirty slots.
+    #[inline]
+    fn entry<N: Node>(
+        &mut self,
+        address: Address,
+        load: impl FnOnce() -> Result<N>,
+    ) -> Result<(&mut Slot, &mut Vec<Address>)> {
+        self.clock += 1;
+        let slot = match self.slots.entry(address) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => {
+                let slot = entry.insert(Slot::new(Arc::new(load()?), 0));
+                self.cost += slot.cost;
+                slot
+            }
+        };
+        slot.last_use = self.clock;
+        Ok((slot, &mut self.dirty))
+    }
+
+    #[inline]
+    pub fn slot<N: Node>(&mut self, address: Address, load: impl FnOnce() -> Result<N>) -> Result<&Slot> {
+        Ok(self.entry(address, load)?.0)
+    }
+
+    #[inline]
+    pub fn modify<N: Node>(&mut self, address: Address, load: impl FnOnce() -> Result<N>) -> Result<&mut N> {
+        let (slot, dirty) = self.entry(address, load)?;
+        if Arc::strong_count(&slot.node) > 1 {
+            slot.node = Arc::new(slot.borrow::<N>(address)?.clone());
+        }
+        let node = Arc::get_mut(&mut slot.node).and_then(|node| (node as &mut dyn Any).downcast_mut());
+        let node = node.ok_or_else(|| clash(address))?;
+        if !std::mem::replace(&mut slot.dirty, true) {
+            dirty.push(address);
+        }
+        Ok(node)
+    }
+
+    pub fn insert<N: Node>(&mut self, address: Address, node: N) {
+        self.clock += 1;
+        let slot = Slot { dirty: true, ..Slot::new(Arc::new(node), self.clock) };
+        self.cost += slot.cost;
+        self.cost -= self.slots.insert(address, slot).map_or(0, |old| old.cost);
+        self.dirty.push(address);
+    }
+
+    pub fn remove(&mut self, address: Address) {
+        self.cost -= self.slots.remove(&address).map_or(0, |old| old.cost);
+    }
+
+    /// Encodes the dirty nodes that were last used before `moment`, in address order so that writes gather.
+    fn write_older(&mut self, moment: u64, sink: &mut Sink) -> Result<()> {
+        self.dirty.sort_unstable();
+        self.dirty.dedup();
+        let mut outcome = Ok(());
+        self.dirty.retain(|address| {
+            let Some(slot) = self.slots.get_mut(address).filter(|slot| slot.dirty) else { return false };
+            if slot.last_use < moment && outcome.is_ok() {
+                outcome = slot.node.store(sink, *address);
+                let cost = slot.node.cost();
+                self.cost = self.cost - slot.cost + cost;
+                (slot.cost, slot.dirty) = (cost, outcome.is_err());
+            }
+            slot.dirty
+        });
+        outcome
+    }
+
+    pub fn write_back(&mut self, sink: &mut Sink) -> Result<()> {
+        self.write_older(u64::MAX, sink)
+    }
+
+    /// Drops the half of the nodes that was used longest ago.
+    #[cold]
+    pub fn evict_half(&mut self, sink: &mut Sink) -> Result<()> {
+        let mut uses: Vec<u64> = self.slots.values().map(|slot| slot.last_use).collect();
+        let middle = uses.len() / 2;
+        let moment = if middle == 0 { u64::MAX } else { *uses.select_nth_unstable(middle).1 };
+        self.write_older(moment, sink)?;
+        self.slots.retain(|_, slot| slot.last_use >= moment);
+        self.cost = self.slots.values().map(|slot| slot.cost).sum();
+        Ok(())
+    }
+}

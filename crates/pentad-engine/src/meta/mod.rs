@@ -1,0 +1,124 @@
+//! The metadata of one file: decoded nodes, changed in memory and encoded only when written back.
+//!
+//! Every index and heap works on a `&mut Meta`, which the file's lock guards. Nothing is evicted
+//! while it is borrowed, so a node that was just fetched or inserted is still there.
+
+mod cache;
+mod node;
+
+use std::sync::Arc;
+
+use pentad_format::superblock::Superblock;
+use pentad_format::{Address, Bounds, Widths};
+
+use self::cache::Cache;
+pub(crate) use self::node::{Node, Sink, Source, zeroed};
+use crate::Result;
+use crate::space::Space;
+use crate::storage::Storage;
+
+/// The memory that one file's decoded nodes may take between calls.
+const BUDGET: usize = 16 << 20;
+
+pub(crate) struct Meta {
+    pub storage: Arc<Storage>,
+    pub widths: Widths,
+    pub bounds: Bounds,
+    /// As it will next be committed, but for `end`, which `space` keeps.
+    pub superblock: Superblock,
+    pub space: Space,
+    cache: Cache,
+    scratch: Vec<u8>,
+    changes: u64,
+}
+
+impl Meta {
+    pub fn new(storage: Arc<Storage>, superblock: Superblock, bounds: Bounds) -> Self {
+        let (widths, space) = (superblock.widths, Space::new(superblock.end - storage.base));
+        Self { storage, widths, bounds, superblock, space, cache: Cache::default(), scratch: Vec::new(), changes: 0 }
+    }
+
+    /// Reads bytes that are not kept as a node. They must not belong to a dirty one.
+    pub fn source(&mut self) -> Source<'_> {
+        self.split().1
+    }
+
+    #[inline]
+    fn split(&mut self) -> (&mut Cache, Source<'_>) {
+        let (end, widths) = (self.space.end(), self.widths);
+        (&mut self.cache, Source { storage: &self.storage, scratch: &mut self.scratch, end, widths })
+    }
+
+    /// Borrows the node at `address`.
+    #[inline]
+    pub fn peek<N: Node>(&mut self, address: Address, context: N::Context<'_>) -> Result<&N> {
+        let (cache, source) = self.split();
+        cache.slot(address, || load::<N>(source, address, context))?.borrow(address)
+    }
+
+    /// Shares the node at `address`. Drop it before modifying the node, or that makes a copy.
+    #[inline]
+    pub fn get<N: Node>(&mut self, address: Address, context: N::Context<'_>) -> Result<Arc<N>> {
+        let (cache, source) = self.split();
+        cache.slot(address, || load::<N>(source, address, context))?.share(address)
+    }
+
+    /// Borrows the node at `address` to change it.
+    #[inline]
+    pub fn modify<N: Node>(&mut self, address: Address, context: N::Context<'_>) -> Result<&mut N> {
+        self.note_change();
+        let (cache, source) = self.split();
+        cache.modify(address, || load::<N>(source, address, context))
+    }
+
+    /// Puts a new node at `address`, whose space the caller has allocated.
+    pub fn insert<N: Node>(&mut self, address: Address, node: N) {
+        self.note_change();
+        self.cache.insert(address, node);
+    }
+
+    /// Drops the node at `address` without writing it. Freeing space does this for its first address.
+    pub fn forget(&mut self, address: Address) {
+        self.cache.remove(address);
+    }
+
+    /// Whether the node at `address` is in memory.
+    pub fn is_cached(&self, address: Address) -> bool {
+        self.cache.contains(address)
+    }
+
+    /// Records that something has changed, so that a failure from here on poisons the file.
+    #[inline]
+    pub fn note_change(&mut self) {
+        self.changes += 1;
+    }
+
+    /// A number that grows with every change.
+    #[inline]
+    pub fn changes(&self) -> u64 {
+        self.changes
+    }
+
+    /// Encodes every changed node into the store, uncommitted.
+    pub fn write_back(&mut self) -> Result<()> {
+        self.cache.write_back(&mut Sink { storage: &self.storage, scratch: &mut self.scratch, widths: self.widths })
+    }
+
+    /// Brings the cache within its budget. Long walks call this between steps.
+    #[inline]
+    pub fn trim(&mut self) -> Result<()> {
+        while self.cache.cost() > BUDGET {
+            self.cache.evict_half(&mut Sink {
+                storage: &self.storage,
+                scratch: &mut self.scratch,
+                widths: self.widths,
+            })?;
+        }
+        Ok(())
+    }
+}
+
+#[inline(never)]
+fn load<N: Node>(mut source: Source, address: Address, context: N::Context<'_>) -> Result<N> {
+    N::load(&mut source, address, context).map_err(|error| error.at(address))
+}

@@ -1,0 +1,42 @@
+//! How a file is created, and how it is opened.
+
+use pentad_format::superblock::BTreeK;
+use pentad_format::{Bounds, Widths};
+
+/// The choices that last while a file is open.
+#[derive(Clone, Debug, Default)]
+pub struct Access {
+    /// Which structure versions may be written.
+    pub bounds: Bounds,
+    /// Writing, locking and syncing.
+    pub store: pentad_store::Options,
+}
+
+impl Access {
+    /// The defaults, for reading and writing.
+    pub fn writable() -> Self {
+        let mut access = Self::default();
+        access.store.writable = true;
+        access
+    }
+}
+
+/// The choices that a file keeps for life.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Creation {
+    /// The bytes before the superblock that are left to the user: none, or a power of two from 512.
+    pub user_block: u64,
+    /// The widths of addresses and lengths: 2, 4 or 8 bytes.
+    pub widths: Widths,
+    /// The node sizes of version 1 B-trees.
+    pub btree_k: BTreeK,
+}
+
+/// What creating a file does when one of that name exists.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum IfExists {
+    /// Give up its content.
+    Truncate,
+    /// Fail.
+    Fail,
+}

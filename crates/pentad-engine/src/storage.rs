@@ -1,0 +1,33 @@
+//! A store seen through HDF5 addresses, which count from the end of the user block.
+
+use pentad_format::Address;
+use pentad_store::Store;
+
+use crate::{Error, Result};
+
+/// The bytes of one file. It needs no lock, so raw data moves through it outside the file's.
+pub(crate) struct Storage {
+    pub store: Store,
+    /// The size of the user block.
+    pub base: u64,
+}
+
+impl Storage {
+    /// The offset in the store of `len` bytes at `address`.
+    #[inline]
+    pub fn offset(&self, address: Address, len: usize) -> Result<u64> {
+        let end = address.checked_add(self.base).and_then(|offset| offset.checked_add(len as u64));
+        end.map(|_| address + self.base)
+            .ok_or_else(|| Error::damaged("pointer", address, "it lies past any file's end"))
+    }
+
+    #[inline]
+    pub fn read(&self, address: Address, into: &mut [u8]) -> Result<()> {
+        Ok(self.store.read(self.offset(address, into.len())?, into)?)
+    }
+
+    #[inline]
+    pub fn write(&self, address: Address, bytes: &[u8]) -> Result<()> {
+        Ok(self.store.write(self.offset(address, bytes.len())?, bytes)?)
+    }
+}
