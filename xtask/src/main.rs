@@ -1,3 +1,43 @@
-//! Project tasks.
+//! Project tasks: `cargo xtask help`.
 
-fn main() {}
+mod checks;
+mod dist;
+
+use anyhow::Result;
+use clap::Parser;
+use xshell::Shell;
+
+/// Pentad's project tasks.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Run the tests. They install h5py under target/ as their oracle.
+    Test,
+    /// Check formatting, clippy, the API docs, ruff and mypy.
+    Lint,
+    /// Compare with conda-forge's libhdf5 and its clients, on a corpus of real files.
+    Conformance(checks::Conformance),
+    /// Time the reference workloads beside libhdf5 2.2.0.
+    #[command(disable_help_flag = true)]
+    Bench {
+        /// What to measure: see `cargo xtask bench --help`.
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        options: Vec<String>,
+    },
+    /// Fill target/dist with the command and the C libraries.
+    Dist(dist::Options),
+}
+
+fn main() -> Result<()> {
+    let shell = Shell::new()?;
+    shell.change_dir(pentad_testkit::workspace());
+    match Task::parse() {
+        Task::Test => checks::test(&shell),
+        Task::Lint => checks::lint(&shell),
+        Task::Conformance(options) => checks::conformance(&shell, &options),
+        Task::Bench { options } => {
+            Ok(xshell::cmd!(shell, "cargo run --release -p pentad-bench -- {options...}").run()?)
+        }
+        Task::Dist(options) => dist::build(&shell, &options),
+    }
+}

@@ -21,6 +21,11 @@ pub fn target() -> PathBuf {
     workspace().join("target")
 }
 
+/// What `cargo xtask dist` made. `cargo xtask conformance` makes it first.
+pub fn dist() -> PathBuf {
+    target().join("dist")
+}
+
 /// Runs `command`, which must succeed, and returns what it printed.
 #[track_caller]
 pub fn output(command: &mut Command) -> String {

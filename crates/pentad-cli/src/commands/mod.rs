@@ -1,0 +1,28 @@
+//! The subcommands, one module each.
+
+mod completions;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+/// Look at, compare, check and rewrite HDF5 files.
+#[derive(clap::Parser)]
+#[command(name = "pentad", version)]
+pub enum Command {
+    /// Print a script that completes this command in a shell.
+    Completions(completions::Options),
+}
+
+impl Command {
+    pub fn run(self) -> Result<ExitCode> {
+        match self {
+            Self::Completions(options) => completions::run(&options),
+        }
+    }
+
+    /// The exit code for an error. Commands whose verdict may be 1 use 2.
+    pub fn failure_code(&self) -> u8 {
+        1
+    }
+}

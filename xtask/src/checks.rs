@@ -1,0 +1,54 @@
+//! The tests, the linters and the conformance run.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use xshell::{Shell, cmd};
+
+use crate::dist;
+
+pub fn test(shell: &Shell) -> Result<()> {
+    Ok(cmd!(shell, "cargo test --workspace --exclude pentad-conformance").run()?)
+}
+
+pub fn lint(shell: &Shell) -> Result<()> {
+    cmd!(shell, "cargo fmt --all --check").run()?;
+    cmd!(shell, "cargo clippy --workspace --all-targets -- --deny warnings").run()?;
+    cmd!(shell, "cargo doc --no-deps -p pentad").env("RUSTDOCFLAGS", "--deny warnings").run()?;
+
+    let listing = cmd!(shell, "git ls-files *.py").read()?;
+    let scripts: Vec<&str> = listing.lines().collect();
+    let sources: Vec<&str> = scripts.iter().copied().filter(|path| !path.contains("tests/")).collect();
+    let python = pentad_testkit::python_tools().get_program().to_owned();
+    if !scripts.is_empty() {
+        cmd!(shell, "{python} -m ruff check --line-length 120 {scripts...}").run()?;
+    }
+    if !sources.is_empty() {
+        cmd!(shell, "{python} -m mypy --strict --ignore-missing-imports {sources...}").run()?;
+    }
+    Ok(())
+}
+
+#[derive(clap::Args)]
+pub struct Conformance {
+    /// The folder of real files [default: shared/corpus beside the checkout].
+    #[arg(long)]
+    corpus: Option<PathBuf>,
+    /// Use the full sizes, and run the slower clients' suites too.
+    #[arg(long)]
+    full: bool,
+    #[command(flatten)]
+    dist: dist::Options,
+    /// Run only the tests whose names contain one of these.
+    filters: Vec<String>,
+}
+
+pub fn conformance(shell: &Shell, options: &Conformance) -> Result<()> {
+    dist::build(shell, &options.dist)?;
+    let (profile, filters) = (&options.dist.profile, &options.filters);
+    let full = options.full.then_some("--include-ignored");
+    cmd!(shell, "cargo test --profile {profile} -p pentad-conformance -- --show-output {full...} {filters...}")
+        .envs(options.corpus.iter().map(std::path::absolute).flat_map(|path| Some(("PENTAD_CORPUS", path.ok()?))))
+        .run()?;
+    Ok(())
+}

@@ -1,0 +1,37 @@
+//! What users install, laid out in `target/dist`.
+
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use pentad_testkit::target;
+use xshell::{Shell, cmd};
+
+/// The names under which `pentad` is one of libhdf5's tools.
+const TOOLS: [&str; 7] = ["h5copy", "h5diff", "h5dump", "h5ls", "h5perf_serial", "h5repack", "h5stat"];
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// The cargo profile to build with.
+    #[arg(long, default_value = "release")]
+    pub profile: String,
+}
+
+impl Options {
+    /// Where cargo leaves what it builds.
+    fn built(&self) -> PathBuf {
+        target().join(if self.profile == "dev" { "debug" } else { &self.profile })
+    }
+}
+
+pub fn build(shell: &Shell, options: &Options) -> Result<()> {
+    let (profile, dist) = (&options.profile, pentad_testkit::dist());
+    cmd!(shell, "cargo build --profile {profile} -p pentad-cli").run()?;
+    shell.remove_path(&dist)?;
+    install_commands(shell, &options.built(), &shell.create_dir(dist.join("bin"))?)
+}
+
+fn install_commands(shell: &Shell, built: &Path, bin: &Path) -> Result<()> {
+    shell.copy_file(built.join("pentad"), bin)?;
+    Ok(TOOLS.iter().try_for_each(|tool| symlink("pentad", bin.join(tool)))?)
+}
