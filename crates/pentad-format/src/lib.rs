@@ -21,6 +21,8 @@ pub mod fill;
 
 pub mod mapping;
 
+pub mod pipeline;
+
 pub mod reference;
 
 pub mod superblock;
