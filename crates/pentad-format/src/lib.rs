@@ -23,6 +23,10 @@ pub mod mapping;
 
 pub mod pipeline;
 
+pub mod header;
+
+pub mod object;
+
 pub mod reference;
 
 pub mod superblock;

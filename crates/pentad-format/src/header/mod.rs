@@ -1,0 +1,314 @@
+//! The object header, versions 1 and 2: a prefix, and messages in one or more chunks.
+//!
+//! A [`Header`] keeps the chunks' bytes as they are in the file, one after another, and edits them in place. So a
+//! message costs no allocation, one that we do not understand survives untouched, and a change dirties one chunk.
+
+mod decode;
+mod edit;
+mod message;
+mod prefix;
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+pub use edit::Growth;
+pub use message::{Message, MessageKind, flags};
+pub use prefix::{CreationOrder, Phases, Prefix, Times};
+
+use crate::{Address, Widths, checksum};
+
+const STRUCTURE: &str = "object header";
+const CHUNK_SIGNATURE: &[u8; 4] = b"OCHK";
+const ABSENT: u32 = u32::MAX;
+
+/// Where a message is in its header. It stays valid while the message exists and [`Header::moves`] is unchanged.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Slot(u32);
+
+/// An object header with all its chunks.
+#[derive(Clone, Debug)]
+pub struct Header {
+    prefix: Prefix,
+    widths: Widths,
+    /// The bytes before each message's data.
+    overhead: usize,
+    image: Vec<u8>,
+    chunks: SmallVec<[Chunk; 1]>,
+    /// The null messages, in order.
+    holes: SmallVec<[Range<u32>; 2]>,
+    /// The first message of each known kind.
+    first: [u32; MessageKind::KNOWN],
+    counts: Counts,
+    moves: u32,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Counts {
+    /// All but the null messages.
+    messages: u32,
+    attributes: u32,
+    links: u32,
+    unknown: u32,
+}
+
+/// One run of file space. Positions count in the image.
+#[derive(Clone, Debug)]
+struct Chunk {
+    address: Address,
+    start: usize,
+    body: Range<usize>,
+    /// The bytes at the body's end that are too few for a message.
+    gap: usize,
+    dirty: bool,
+}
+
+/// How a header's bytes are spent.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Usage {
+    /// The header's version.
+    pub version: u8,
+    /// The flags byte of version 2.
+    pub flags: u8,
+    /// The number of messages, null ones included.
+    pub messages: u32,
+    /// The number of chunks.
+    pub chunks: u32,
+    /// All the bytes.
+    pub total: u64,
+    /// Those of prefixes and continuations.
+    pub overhead: u64,
+    /// Those of the messages' data.
+    pub data: u64,
+    /// Those that are not in use.
+    pub free: u64,
+    /// A bit for each kind of message that is present.
+    pub present: u64,
+    /// A bit for each kind of message that is shared.
+    pub shared: u64,
+}
+
+impl Header {
+    /// The address of the object.
+    #[inline]
+    pub fn address(&self) -> Address {
+        self.chunks[0].address
+    }
+
+    /// What stands before the messages.
+    #[inline]
+    pub fn prefix(&self) -> &Prefix {
+        &self.prefix
+    }
+
+    /// The file's widths.
+    #[inline]
+    pub fn widths(&self) -> Widths {
+        self.widths
+    }
+
+    /// The bytes in all chunks.
+    #[inline]
+    pub fn size(&self) -> usize {
+        self.image.len()
+    }
+
+    /// How often messages have moved.
+    #[inline]
+    pub fn moves(&self) -> u32 {
+        self.moves
+    }
+
+    /// The number of attribute messages.
+    #[inline]
+    pub fn attribute_count(&self) -> usize {
+        self.counts.attributes as usize
+    }
+
+    /// The number of link messages.
+    #[inline]
+    pub fn link_count(&self) -> usize {
+        self.counts.links as usize
+    }
+
+    /// The message in `slot`. Its data may end in padding.
+    #[inline]
+    pub fn get(&self, slot: Slot) -> Message<'_> {
+        let (head, rest) = self.image[slot.0 as usize..].split_at(self.overhead);
+        let word = |at: usize| u16::from_le_bytes([head[at], head[at + 1]]);
+        let (kind, size, flags, order) = match self.overhead {
+            4 => (head[0].into(), word(1), head[3], 0),
+            6 => (head[0].into(), word(1), head[3], word(4)),
+            _ => (word(0), word(2), head[4], 0),
+        };
+        Message { kind: MessageKind(kind), flags, order, data: &rest[..size.into()] }
+    }
+
+    /// Where the first message of a known `kind` is.
+    #[inline]
+    pub fn slot(&self, kind: MessageKind) -> Option<Slot> {
+        self.first.get(usize::from(kind.0)).filter(|&&at| at != ABSENT).map(|&at| Slot(at))
+    }
+
+    /// The first message of a known `kind`.
+    #[inline]
+    pub fn find(&self, kind: MessageKind) -> Option<Message<'_>> {
+        self.slot(kind).map(|slot| self.get(slot))
+    }
+
+    /// Whether there is a message of a known `kind`.
+    #[inline]
+    pub fn has(&self, kind: MessageKind) -> bool {
+        self.slot(kind).is_some()
+    }
+
+    /// Every message, null ones and continuations included.
+    pub fn messages(&self) -> Messages<'_> {
+        Messages { header: self, chunk: 0, at: self.chunks[0].body.start }
+    }
+
+    /// Every message of a known `kind`.
+    #[inline]
+    pub fn all(&self, kind: MessageKind) -> impl Iterator<Item = (Slot, Message<'_>)> {
+        let start = self.slot(kind).map_or(self.image.len(), |slot| slot.0 as usize);
+        self.messages_from(start).filter(move |(_, message)| message.kind == kind)
+    }
+
+    /// The messages of kinds that the specification does not define.
+    pub fn unknown(&self) -> impl Iterator<Item = (Slot, Message<'_>)> {
+        self.messages().filter(|(_, message)| !message.kind.is_known()).take(self.counts.unknown as usize)
+    }
+
+    /// The address and size of each chunk.
+    pub fn extents(&self) -> impl Iterator<Item = (Address, u64)> {
+        self.chunks.iter().map(|chunk| (chunk.address, (self.end_of(chunk) - chunk.start) as u64))
+    }
+
+    /// Passes the address and bytes of each changed chunk to `write`, and takes it as written.
+    pub fn write_back<E>(&mut self, mut write: impl FnMut(Address, &[u8]) -> Result<(), E>) -> Result<(), E> {
+        if self.prefix.version == 1 {
+            // libhdf5 takes the count as a hint, and needs only that it is not zero.
+            let count = u16::try_from(self.counts.messages as usize + self.holes.len()).unwrap_or(u16::MAX);
+            self.chunks[0].dirty |= self.image[2..4] != count.to_le_bytes();
+            self.image[2..4].copy_from_slice(&count.to_le_bytes());
+        }
+        let trailer = self.trailer();
+        for chunk in self.chunks.iter_mut().filter(|chunk| chunk.dirty) {
+            let bytes = &mut self.image[chunk.start..chunk.body.end + trailer];
+            if trailer > 0 {
+                let (summed, sum) = bytes.split_at_mut(bytes.len() - trailer);
+                sum.copy_from_slice(&checksum(summed).to_le_bytes());
+            }
+            write(chunk.address, bytes)?;
+            chunk.dirty = false;
+        }
+        Ok(())
+    }
+
+    /// How the bytes are spent, as libhdf5 counts them.
+    pub fn usage(&self) -> Usage {
+        let mut usage = Usage {
+            version: self.prefix.version,
+            flags: if self.prefix.version == 1 { self.prefix.flags() } else { self.image[5] },
+            chunks: self.chunks.len() as u32,
+            total: self.image.len() as u64,
+            free: self.chunks.iter().map(|chunk| chunk.gap as u64).sum(),
+            ..Usage::default()
+        };
+        for (_, message) in self.messages() {
+            match message.kind {
+                MessageKind::NULL => usage.free += (self.overhead + message.data.len()) as u64,
+                MessageKind::CONTINUATION => {}
+                _ => usage.data += message.data.len() as u64,
+            }
+            let bit = 1 << message.kind.0.min(MessageKind::KNOWN as u16);
+            usage.messages += 1;
+            usage.present |= bit;
+            usage.shared |= if message.is_shared() { bit } else { 0 };
+        }
+        usage.overhead = usage.total - usage.free - usage.data;
+        usage
+    }
+
+    fn empty(prefix: Prefix, widths: Widths, image: Vec<u8>) -> Self {
+        Self {
+            overhead: prefix.message_overhead(),
+            prefix,
+            widths,
+            image,
+            chunks: SmallVec::new(),
+            holes: SmallVec::new(),
+            first: [ABSENT; _],
+            counts: Counts::default(),
+            moves: 0,
+        }
+    }
+
+    #[inline]
+    fn messages_from(&self, at: usize) -> Messages<'_> {
+        Messages { header: self, chunk: self.chunk_of(at), at }
+    }
+
+    #[inline]
+    fn chunk_of(&self, at: usize) -> usize {
+        self.chunks.partition_point(|chunk| chunk.start <= at) - 1
+    }
+
+    /// The size of a chunk's checksum, and of a continuation chunk's signature.
+    #[inline]
+    fn trailer(&self) -> usize {
+        if self.prefix.version == 1 { 0 } else { 4 }
+    }
+
+    fn end_of(&self, chunk: &Chunk) -> usize {
+        chunk.body.end + self.trailer()
+    }
+
+    /// Enters a message that is not null in the summaries.
+    #[inline]
+    fn note(&mut self, at: usize, kind: MessageKind) {
+        self.count(kind, 1);
+        if let Some(first) = self.first.get_mut(usize::from(kind.0)) {
+            *first = (*first).min(at as u32);
+        }
+    }
+
+    #[inline]
+    fn count(&mut self, kind: MessageKind, change: i32) {
+        let add = |count: &mut u32| *count = count.wrapping_add_signed(change);
+        add(&mut self.counts.messages);
+        match kind {
+            MessageKind::ATTRIBUTE => add(&mut self.counts.attributes),
+            MessageKind::LINK => add(&mut self.counts.links),
+            _ if !kind.is_known() => add(&mut self.counts.unknown),
+            _ => {}
+        }
+    }
+}
+
+/// The messages of a header, in order.
+#[derive(Clone, Debug)]
+pub struct Messages<'a> {
+    header: &'a Header,
+    chunk: usize,
+    at: usize,
+}
+
+impl<'a> Iterator for Messages<'a> {
+    type Item = (Slot, Message<'a>);
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        while self.at + self.header.overhead > self.header.chunks.get(self.chunk)?.body.end {
+            self.chunk += 1;
+            self.at = self.header.chunks.get(self.chunk)?.body.start;
+        }
+        let slot = Slot(self.at as u32);
+        let message = self.header.get(slot);
+        self.at += self.header.overhead + message.data.len();
+        Some((slot, message))
+    }
+}
+
+#[cfg(test)]
+mod tests;
