@@ -10,6 +10,7 @@ mod file;
 mod meta;
 mod operation;
 mod options;
+pub mod pool;
 mod space;
 mod storage;
 
