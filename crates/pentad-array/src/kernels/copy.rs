@@ -1,0 +1,131 @@
+//! Strided copies, checked once for all their stretches.
+
+use std::marker::PhantomData;
+use std::ops::Range;
+use std::ptr::copy_nonoverlapping;
+
+/// `repeat` stretches of `length` bytes, whose starts lie `stride` apart.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Stretches {
+    pub start: usize,
+    pub length: usize,
+    pub stride: usize,
+    pub repeat: usize,
+}
+
+impl Stretches {
+    /// From counts of elements of `size` bytes. What overflows saturates, and so lies in no buffer.
+    #[inline]
+    pub fn new(start: u64, length: u64, stride: u64, repeat: u64, size: usize) -> Self {
+        let bytes = |count: u64| usize::try_from(count).unwrap_or(usize::MAX).saturating_mul(size);
+        Self { start: bytes(start), length: bytes(length), stride: bytes(stride), repeat: repeat as usize }
+    }
+
+    #[inline]
+    pub fn end(&self) -> usize {
+        self.repeat.saturating_sub(1).saturating_mul(self.stride).saturating_add(self.start).saturating_add(self.length)
+    }
+
+    #[inline]
+    pub fn ranges(self) -> impl Iterator<Item = Range<usize>> {
+        (0..self.repeat).map(move |n| self.start + n * self.stride).map(move |start| start..start + self.length)
+    }
+}
+
+/// A mutable slice that never borrows more of itself than each call names.
+pub(crate) struct Buffer<'a> {
+    start: *mut u8,
+    len: usize,
+    borrow: PhantomData<&'a mut [u8]>,
+}
+
+impl<'a> Buffer<'a> {
+    #[inline]
+    pub fn new(bytes: &'a mut [u8]) -> Self {
+        Self { start: bytes.as_mut_ptr(), len: bytes.len(), borrow: PhantomData }
+    }
+
+    /// A second handle on the same bytes.
+    ///
+    /// # Safety
+    /// While it lives, no other handle may touch a byte that is named in a call on it.
+    #[inline]
+    pub(super) unsafe fn alias(&self) -> Self {
+        Self { ..*self }
+    }
+
+    #[inline]
+    pub fn slice(&mut self, range: Range<usize>) -> &mut [u8] {
+        assert!(range.start <= range.end && range.end <= self.len, "a stretch lies outside its buffer");
+        // SAFETY: the range is inside the borrowed bytes, and only this handle touches it.
+        unsafe { std::slice::from_raw_parts_mut(self.start.add(range.start), range.len()) }
+    }
+
+    /// Copies the stretches `from` in `src` to the stretches `to`, which have the same length and number.
+    #[inline]
+    pub fn copy(&mut self, to: Stretches, src: &[u8], from: Stretches) {
+        let from = Stretches { length: to.length, repeat: to.repeat, ..from };
+        assert!(to.end() <= self.len && from.end() <= src.len(), "a stretch lies outside its buffer");
+        // SAFETY: every stretch was just checked to be inside its buffer, and a shared borrow cannot overlap ours.
+        unsafe { copy(src.as_ptr().add(from.start), from.stride, self.start.add(to.start), to) }
+    }
+
+    /// Fills stretches whose length is a multiple of `element`'s.
+    pub fn fill(&mut self, to: Stretches, element: &[u8]) {
+        if to.length == element.len() {
+            self.copy(to, element, Stretches { start: 0, stride: 0, ..to });
+        } else {
+            to.ranges().for_each(|range| fill(self.slice(range), element));
+        }
+    }
+}
+
+/// Repeats `element` throughout `bytes`. An empty one means zeros.
+pub fn fill(bytes: &mut [u8], element: &[u8]) {
+    /// Copies from a prefix no longer than this stay in the first cache.
+    const PREFIX: usize = 8192;
+    let first = element.first().copied().unwrap_or(0);
+    if element.iter().all(|&byte| byte == first) {
+        return bytes.fill(first);
+    }
+    let mut done = element.len().min(bytes.len());
+    bytes[..done].copy_from_slice(&element[..done]);
+    let mut prefix = done;
+    while done < bytes.len() {
+        let length = prefix.min(bytes.len() - done);
+        bytes.copy_within(..length, done);
+        done += length;
+        if prefix < PREFIX {
+            prefix = done;
+        }
+    }
+}
+
+/// # Safety
+/// The stretches of `to`, and the same ones `src_stride` apart, must lie in two separate buffers from `dst` and `src`.
+#[inline]
+unsafe fn copy(src: *const u8, src_stride: usize, dst: *mut u8, to: Stretches) {
+    let Stretches { length, stride, repeat, .. } = to;
+    let starts = (0..repeat).map(|n| (src.wrapping_add(n * src_stride), dst.wrapping_add(n * stride)));
+    // A call to `memcpy` costs more than a short stretch, so those take one or two moves of a fixed size.
+    macro_rules! moves {
+        ($size:expr, $($offset:expr),+) => {
+            for (src, dst) in starts {
+                // SAFETY: each move lies within the first `length` bytes of its stretch.
+                $(unsafe { copy_nonoverlapping(src.add($offset), dst.add($offset), $size) };)+
+            }
+        };
+    }
+    match length {
+        1 => moves!(1, 0),
+        2 => moves!(2, 0),
+        3 => moves!(2, 0, 1),
+        4 => moves!(4, 0),
+        5..8 => moves!(4, 0, length - 4),
+        8 => moves!(8, 0),
+        9..=16 => moves!(8, 0, length - 8),
+        17..=32 => moves!(16, 0, length - 16),
+        33..=64 => moves!(32, 0, length - 32),
+        _ => moves!(length, 0),
+    }
+}

@@ -1,0 +1,8 @@
+//! The inner loops, and with them all of this crate's `unsafe`.
+
+mod copy;
+mod output;
+
+pub use copy::fill;
+pub(crate) use copy::{Buffer, Stretches};
+pub use output::{Output, Target};
