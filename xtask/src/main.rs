@@ -26,6 +26,8 @@ enum Task {
     },
     /// Fill target/dist with the command and the C libraries.
     Dist(dist::Options),
+    /// Rewrite docs/c-api.md from the C library's source.
+    CDocs,
 }
 
 fn main() -> Result<()> {
@@ -38,6 +40,7 @@ fn main() -> Result<()> {
         Task::Bench { options } => {
             Ok(xshell::cmd!(shell, "cargo run --release -p pentad-bench -- {options...}").run()?)
         }
+        Task::CDocs => dist::write_docs(&shell),
         Task::Dist(options) => dist::build(&shell, &options),
     }
 }

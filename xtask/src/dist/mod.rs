@@ -1,9 +1,13 @@
 //! What users install, laid out in `target/dist`.
 
+mod c_api;
+mod library;
+
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+pub use library::write_docs;
 use pentad_testkit::target;
 use xshell::{Shell, cmd};
 
@@ -26,8 +30,9 @@ impl Options {
 
 pub fn build(shell: &Shell, options: &Options) -> Result<()> {
     let (profile, dist) = (&options.profile, pentad_testkit::dist());
-    cmd!(shell, "cargo build --profile {profile} -p pentad-cli").run()?;
+    cmd!(shell, "cargo build --profile {profile} -p pentad-cli -p pentad-capi").run()?;
     shell.remove_path(&dist)?;
+    library::install(shell, &options.built(), &dist)?;
     install_commands(shell, &options.built(), &shell.create_dir(dist.join("bin"))?)
 }
 

@@ -1,6 +1,7 @@
 //! The subcommands, one module each.
 
 mod completions;
+mod run;
 
 use std::process::ExitCode;
 
@@ -10,6 +11,8 @@ use anyhow::Result;
 #[derive(clap::Parser)]
 #[command(name = "pentad", version)]
 pub enum Command {
+    /// Run a program with Pentad in place of libhdf5.
+    Run(run::Options),
     /// Print a script that completes this command in a shell.
     Completions(completions::Options),
 }
@@ -17,6 +20,7 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> Result<ExitCode> {
         match self {
+            Self::Run(options) => run::run(&options),
             Self::Completions(options) => completions::run(&options),
         }
     }

@@ -1,0 +1,68 @@
+//! The engine's errors under libhdf5's codes.
+
+use std::io;
+
+use pentad_engine::ErrorKind;
+
+use crate::prelude::*;
+
+impl From<pentad_engine::Error> for Error {
+    #[cold]
+    #[track_caller]
+    fn from(error: pentad_engine::Error) -> Self {
+        // Clients search the text for these phrases of libhdf5's.
+        let (major, minor, phrase) = match error.kind() {
+            ErrorKind::Io(cause) => return Self::new(&H5E_IO, &H5E_SYSERRSTR, with_errno(&error, errno(cause))),
+            ErrorKind::Store(pentad_store::Error::InUse { .. }) => {
+                let text = with_errno(&format_args!("unable to lock file: {error}"), Some(libc::EAGAIN));
+                return Self::new(&H5E_FILE, &H5E_CANTLOCKFILE, text);
+            }
+            ErrorKind::Empty | ErrorKind::NotHdf5 => (&H5E_FILE, &H5E_NOTHDF5, "file signature not found: "),
+            ErrorKind::Truncated { .. } => (&H5E_FILE, &H5E_TRUNCATED, "truncated file: "),
+            ErrorKind::Damaged { .. } => (&H5E_FILE, &H5E_CANTDECODE, ""),
+            ErrorKind::InUse(_) => (&H5E_FILE, &H5E_FILEOPEN, ""),
+            ErrorKind::ReadOnly => (&H5E_FILE, &H5E_WRITEERROR, "no write intent on file: "),
+            ErrorKind::NotFound { .. } => (&H5E_SYM, &H5E_NOTFOUND, "not found: "),
+            ErrorKind::AlreadyExists { .. } => (&H5E_SYM, &H5E_EXISTS, "name already exists: "),
+            ErrorKind::WrongKind { .. } => (&H5E_OHDR, &H5E_BADTYPE, ""),
+            ErrorKind::Invalid(_) => (&H5E_FUNC, &H5E_BADVALUE, ""),
+            ErrorKind::Limit(_) => (&H5E_RESOURCE, &H5E_BADRANGE, ""),
+            ErrorKind::Unsupported(_) => (&H5E_FUNC, &H5E_UNSUPPORTED, ""),
+            _ => (&H5E_IO, &H5E_CANTOPERATE, ""),
+        };
+        Self::new(major, minor, format!("{phrase}{error}"))
+    }
+}
+
+fn errno(error: &io::Error) -> Option<c_int> {
+    error.raw_os_error().or(match error.kind() {
+        io::ErrorKind::NotFound => Some(libc::ENOENT),
+        io::ErrorKind::AlreadyExists => Some(libc::EEXIST),
+        io::ErrorKind::PermissionDenied => Some(libc::EACCES),
+        _ => None,
+    })
+}
+
+fn with_errno(error: &dyn std::fmt::Display, errno: Option<c_int>) -> String {
+    errno.map_or_else(|| error.to_string(), |errno| format!("{error}, errno = {errno}"))
+}
+
+macro_rules! through_the_engine {
+    ($($source:ty),*) => {$(
+        impl From<$source> for Error {
+            #[track_caller]
+            fn from(error: $source) -> Self {
+                pentad_engine::Error::from(error).into()
+            }
+        }
+    )*};
+}
+
+through_the_engine!(io::Error, pentad_format::Error, pentad_store::Error);
+
+impl From<pentad_filters::Error> for Error {
+    #[track_caller]
+    fn from(error: pentad_filters::Error) -> Self {
+        Self::new(&H5E_PLINE, &H5E_CANTFILTER, error.to_string())
+    }
+}

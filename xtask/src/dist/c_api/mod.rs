@@ -1,0 +1,55 @@
+//! The C interface as its Rust source defines it, from which the headers and the table of support are made.
+
+mod header;
+mod scan;
+mod support;
+mod translate;
+mod versions;
+
+pub use header::headers;
+pub use support::support_table;
+
+/// Everything that `pentad-capi` offers, in C's words.
+#[derive(Default)]
+pub struct Interface {
+    /// Each macro's name and value.
+    constants: Vec<(String, String)>,
+    types: Vec<Type>,
+    /// Each predefined id's macro and variable.
+    ids: Vec<(String, String)>,
+    functions: Vec<Function>,
+}
+
+struct Type {
+    name: String,
+    /// `struct` or `union`, for the types that can be pointed to before they are defined.
+    tag: Option<&'static str>,
+    definition: String,
+}
+
+struct Function {
+    name: String,
+    /// None for the functions that are exported but not declared.
+    prototype: Option<String>,
+    summary: String,
+    support: Support,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Support {
+    Full,
+    Hint,
+    None,
+}
+
+impl Function {
+    /// The prefix that names its part of the interface, such as `H5D`.
+    fn family(&self) -> &str {
+        let end = self.name.find(|letter: char| letter.is_lowercase() || letter == '_');
+        &self.name[..end.unwrap_or(self.name.len())]
+    }
+
+    fn is_high_level(&self) -> bool {
+        ["H5DO", "H5DS", "H5IM", "H5LD", "H5LT", "H5PT", "H5TB"].contains(&self.family())
+    }
+}
