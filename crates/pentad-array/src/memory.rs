@@ -59,6 +59,17 @@ impl<'a> Memory<'a> {
         Self { source: Some(source), ..self }
     }
 
+    /// The same, for a shorter time. The compiler does not shorten mutable trait objects by itself.
+    #[inline]
+    pub fn shorten<'b>(self) -> Memory<'b>
+    where
+        'a: 'b,
+    {
+        let Self { datatype, dims, selection, bytes, rules, converters, .. } = self;
+        let (source, exceptions) = (self.source.map(|source| source as _), self.exceptions.map(|handler| handler as _));
+        Memory { datatype, dims, selection, bytes, source, rules, exceptions, converters }
+    }
+
     /// The same, under other rules.
     pub fn with_rules(self, rules: Rules) -> Self {
         Self { rules, ..self }

@@ -29,6 +29,9 @@ pub enum ErrorKind {
     /// Locking, committing or recovering failed.
     #[error(transparent)]
     Store(pentad_store::Error),
+    /// Elements could not be selected or converted.
+    #[error(transparent)]
+    Array(pentad_array::Error),
     /// The file has no bytes.
     #[error("the file is empty")]
     Empty,
@@ -228,6 +231,19 @@ impl From<pentad_store::Error> for Error {
         match error {
             pentad_store::Error::Io(error) => error.into(),
             other => ErrorKind::Store(other).into(),
+        }
+    }
+}
+
+impl From<pentad_array::Error> for Error {
+    fn from(error: pentad_array::Error) -> Self {
+        match error {
+            // One of ours, from the file's side of a conversion.
+            pentad_array::Error::External(cause) => match cause.downcast() {
+                Ok(own) => *own,
+                Err(cause) => ErrorKind::Array(pentad_array::Error::External(cause)).into(),
+            },
+            other => ErrorKind::Array(other).into(),
         }
     }
 }

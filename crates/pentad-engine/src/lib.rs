@@ -8,6 +8,7 @@ mod confine;
 mod error;
 mod file;
 mod meta;
+mod object;
 mod operation;
 mod options;
 pub mod pool;
@@ -16,6 +17,12 @@ mod storage;
 
 pub use error::{Error, ErrorKind, Result};
 pub use file::{Core, File};
+pub use object::{
+    Attribute, AttributeSpec, Change as ObjectChange, CopyOptions, CreationOrder, ExtensionSize, Flow, Group,
+    GroupInfo, GroupSpec, GroupStatus, IndexSize, Link, LinkAccess, LinkHooks, LinkSpec, LinkStorage, NamedType,
+    Object, ObjectInfo, ObjectKind, ObjectSpec, Order, Phases, Place, SharedIndexSpec, Target, Times, TypeSpec, Usage,
+    Visit, Visited,
+};
 pub use operation::{Operation, Outcome};
 pub use options::{Access, Creation, IfExists};
 pub use space::Kind;

@@ -1,24 +1,28 @@
 //! Changes as values. Every change to a file is one of these, and passes through [`File::apply`].
 
-use crate::{File, Result};
+use crate::{Attribute, File, Object, Result, object};
 
 /// One change to a file. It is applied whole, and a commit never holds part of one.
 pub enum Operation<'a> {
     /// A change to links, attributes or an object's header.
-    Object(std::marker::PhantomData<&'a ()>),
+    Object(object::Change<'a>),
 }
 
 /// What an [`Operation`] gives back.
 pub enum Outcome {
     /// Nothing.
     Done,
+    /// The object that it made.
+    Object(Object),
+    /// The attribute that it made.
+    Attribute(Attribute),
 }
 
 impl File {
     /// Makes a change. Operations run side by side; a commit waits for those under way.
     pub fn apply(&self, operation: Operation) -> Result<Outcome> {
         self.change(|| match operation {
-            Operation::Object(_) => Ok(Outcome::Done),
+            Operation::Object(change) => object::apply(self, change),
         })
     }
 }

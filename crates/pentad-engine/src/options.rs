@@ -3,6 +3,8 @@
 use pentad_format::superblock::BTreeK;
 use pentad_format::{Bounds, Widths};
 
+use crate::{GroupSpec, SharedIndexSpec};
+
 /// The choices that last while a file is open.
 #[derive(Clone, Debug, Default)]
 pub struct Access {
@@ -30,6 +32,10 @@ pub struct Creation {
     pub widths: Widths,
     /// The node sizes of version 1 B-trees.
     pub btree_k: BTreeK,
+    /// What the root group is created with.
+    pub root: GroupSpec,
+    /// Which messages are stored once, however many objects have them.
+    pub shared_indexes: Vec<SharedIndexSpec>,
 }
 
 /// What creating a file does when one of that name exists.

@@ -13,7 +13,7 @@ use super::{Core, File};
 use crate::meta::Meta;
 use crate::space::Kind;
 use crate::storage::Storage;
-use crate::{Access, Creation, Error, ErrorKind, IfExists, Result};
+use crate::{Access, Creation, Error, ErrorKind, IfExists, Result, object};
 
 impl File {
     /// Creates a file at `path`, open for writing. If that fails, a file that was there is untouched.
@@ -52,7 +52,10 @@ fn plan(creation: &Creation, access: &Access) -> Result<(Superblock, Bounds)> {
     if !btree_k.is_valid() {
         return Err(Error::invalid("a B-tree's K must be from 1 to 32,767"));
     }
-    let needed = u8::from(btree_k.chunk != BTreeK::default().chunk);
+    object::check_shared_indexes(&creation.shared_indexes)?;
+    creation.root.check()?;
+    let needed =
+        if creation.shared_indexes.is_empty() { u8::from(btree_k.chunk != BTreeK::default().chunk) } else { 2 };
     let superblock = Superblock {
         version: access.bounds.version("superblock", [0, 2, 3, 3, 3, 3], needed).unwrap_or(needed),
         widths,
@@ -76,5 +79,6 @@ fn build(driver: Box<dyn Driver>, name: &Path, creation: &Creation, access: &Acc
     let storage = Storage { store: Store::create(driver, &access.store)?, base: superblock.base };
     let mut meta = Meta::new(Arc::new(storage), superblock, bounds);
     meta.allocate(Kind::Superblock, meta.superblock.size() as u64)?;
+    object::build_root(&mut meta, creation)?;
     Core::new(name, access, meta)
 }

@@ -9,7 +9,7 @@ mod registry;
 
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::{Mutex, RwLock};
 use pentad_format::datatype::Placement;
@@ -31,6 +31,15 @@ struct Handle {
     registration: Option<registry::Registration>,
 }
 
+/// A file that may since have closed.
+pub(crate) struct WeakFile(Weak<Handle>);
+
+impl WeakFile {
+    pub fn upgrade(&self) -> Option<File> {
+        self.0.upgrade().map(File)
+    }
+}
+
 /// The state of an open file.
 pub struct Core {
     name: PathBuf,
@@ -44,6 +53,8 @@ pub struct Core {
     /// Shared by changes, and taken alone by a commit.
     gate: RwLock<Committed>,
     poison: OnceLock<String>,
+    /// If it is read-only because a link may not write to it, the setting that would allow that.
+    confined_by: OnceLock<&'static str>,
 }
 
 impl Deref for File {
@@ -79,6 +90,16 @@ impl File {
         file
     }
 
+    pub(crate) fn downgrade(&self) -> WeakFile {
+        WeakFile(Arc::downgrade(&self.0))
+    }
+
+    /// A number that no other open file has.
+    #[inline]
+    pub fn id(&self) -> usize {
+        Arc::as_ptr(&self.0.core).addr()
+    }
+
     /// The state alone, for work that must not keep the file open.
     pub(crate) fn core(&self) -> &Arc<Core> {
         &self.0.core
@@ -99,6 +120,7 @@ impl Core {
             gate: RwLock::new(Committed::new(&meta)),
             meta: Mutex::new(meta),
             poison: OnceLock::new(),
+            confined_by: OnceLock::new(),
         })
     }
 
@@ -203,10 +225,18 @@ impl Core {
     pub fn check_writable(&self) -> Result<()> {
         let kind = match self.poison.get() {
             None if self.is_writable() => return Ok(()),
-            None => ErrorKind::ReadOnly,
+            None => self
+                .confined_by
+                .get()
+                .map_or(ErrorKind::ReadOnly, |setting| ErrorKind::Confined { path: self.name.clone(), setting }),
             Some(cause) => ErrorKind::Poisoned(cause.clone()),
         };
         Err(Error::from(kind).in_file(&self.name))
+    }
+
+    /// Records that the file is read-only because the link to it leads outside the folders that `setting` allows.
+    pub(crate) fn note_confined(&self, setting: &'static str) {
+        self.confined_by.get_or_init(|| setting);
     }
 
     /// Rules out committing what has changed since the last flush, because of `cause`.

@@ -11,7 +11,7 @@ use super::registry::{self, Claim};
 use super::{Core, File};
 use crate::meta::Meta;
 use crate::storage::Storage;
-use crate::{Access, Error, ErrorKind, Result};
+use crate::{Access, Error, ErrorKind, Result, object};
 
 impl File {
     /// Opens the file at `path`. One that this process has open already is shared.
@@ -45,7 +45,8 @@ fn load(driver: Box<dyn Driver>, name: &Path, access: &Access) -> Result<Core> {
     store.set_committed_end(superblock.end);
 
     let bounds = if access.store.writable { fit_bounds(access.bounds, &superblock)? } else { access.bounds };
-    let meta = Meta::new(Arc::new(Storage { store, base: superblock.base }), superblock, bounds);
+    let mut meta = Meta::new(Arc::new(Storage { store, base: superblock.base }), superblock, bounds);
+    object::load_extension(&mut meta, access.store.writable)?;
     Core::new(name, access.clone(), meta)
 }
 

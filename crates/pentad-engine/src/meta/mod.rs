@@ -14,6 +14,7 @@ use pentad_format::{Address, Bounds, Widths};
 use self::cache::Cache;
 pub(crate) use self::node::{Node, Sink, Source, zeroed};
 use crate::Result;
+use crate::object::Objects;
 use crate::space::Space;
 use crate::storage::Storage;
 
@@ -27,6 +28,7 @@ pub(crate) struct Meta {
     /// As it will next be committed, but for `end`, which `space` keeps.
     pub superblock: Superblock,
     pub space: Space,
+    pub objects: Objects,
     cache: Cache,
     scratch: Vec<u8>,
     changes: u64,
@@ -35,7 +37,17 @@ pub(crate) struct Meta {
 impl Meta {
     pub fn new(storage: Arc<Storage>, superblock: Superblock, bounds: Bounds) -> Self {
         let (widths, space) = (superblock.widths, Space::new(superblock.end - storage.base));
-        Self { storage, widths, bounds, superblock, space, cache: Cache::default(), scratch: Vec::new(), changes: 0 }
+        Self {
+            storage,
+            widths,
+            bounds,
+            superblock,
+            space,
+            objects: Objects::default(),
+            cache: Cache::default(),
+            scratch: Vec::new(),
+            changes: 0,
+        }
     }
 
     /// Reads bytes that are not kept as a node. They must not belong to a dirty one.

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use smallvec::SmallVec;
 
-use super::{ABSENT, CHUNK_SIGNATURE, Chunk, Counts, Header, MessageKind, Prefix, STRUCTURE, Slot, flags};
+use super::{ABSENT, CHUNK_SIGNATURE, Chunk, Counts, Flag, Header, MessageKind, Prefix, STRUCTURE, Slot, flags};
 use crate::{Address, Cause, Decoder, Error, Result, Widths};
 
 /// Positions in a header take 32 bits.
@@ -94,7 +94,7 @@ impl Header {
             }
             at = self.index(at);
         }
-        self.chunks.push(Chunk { address, start, body: body..end, gap: end - at, dirty: false });
+        self.chunks.push(Chunk { address, start, body: body..end, gap: end - at, dirty: Flag::new(false) });
         Ok(())
     }
 

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use super::{ABSENT, CHUNK_SIGNATURE, Chunk, Header, Message, MessageKind, Prefix, STRUCTURE, Slot, Times, flags};
+use super::{
+    ABSENT, CHUNK_SIGNATURE, Chunk, Flag, Header, Message, MessageKind, Prefix, STRUCTURE, Slot, Times, flags,
+};
 use crate::{Address, Decoder, Encoder, Error, Result, Widths};
 
 /// No chunk grows past this, so that a small change stays cheap to write.
@@ -17,6 +19,7 @@ pub struct Growth {
     pub chunk_size: u64,
     /// Where the continuation message would go. What is there moves to the new chunk.
     cut: usize,
+    first_hole: usize,
 }
 
 impl Header {
@@ -47,7 +50,7 @@ impl Header {
             header.put_head(at..body.end, MessageKind::NULL, 0, 0);
             header.holes.push(at as u32..body.end as u32);
         }
-        header.chunks.push(Chunk { address: 0, start: 0, body, gap: 0, dirty: true });
+        header.chunks.push(Chunk { address: 0, start: 0, body, gap: 0, dirty: Flag::new(true) });
         Ok(header)
     }
 
@@ -61,7 +64,7 @@ impl Header {
         debug_assert_eq!(self.prefix.version, 1);
         self.prefix.links = links;
         self.image[4..8].copy_from_slice(&links.to_le_bytes());
-        self.chunks[0].dirty = true;
+        self.chunks[0].dirty.set();
     }
 
     /// Sets the times, if the prefix has them.
@@ -69,7 +72,7 @@ impl Header {
         if self.prefix.times.is_some_and(|old| old != times) {
             self.prefix.times = Some(times);
             self.image[6..22].copy_from_slice(times.to_bytes().as_flattened());
-            self.chunks[0].dirty = true;
+            self.chunks[0].dirty.set();
         }
     }
 
@@ -112,7 +115,11 @@ impl Header {
     pub fn insert(&mut self, message: &Message) -> Result<Option<Slot>> {
         check_size(&self.prefix, message)?;
         let needed = self.prefix.footprint(message.data.len());
-        let Some(index) = self.holes.iter().position(|hole| hole.len() >= needed) else { return Ok(None) };
+        // A large header keeps room for its next continuation, since moving a message would cost a pass over it.
+        let kept = if self.image.len() > 4096 { self.continuation_size() } else { 0 };
+        let last_end = self.chunks[self.chunks.len() - 1].body.end as u32;
+        let fits = |hole: &Range<u32>| hole.len() >= needed + if hole.end == last_end { kept } else { 0 };
+        let Some(index) = self.holes.iter().position(fits) else { return Ok(None) };
         let (start, hole_end) = (self.holes[index].start as usize, self.holes[index].end as usize);
         let mut end = start + needed;
         if hole_end - end < self.overhead {
@@ -137,18 +144,18 @@ impl Header {
         let cut = self.chunks.iter().rev().find_map(|chunk| self.cut(chunk));
         let cut = cut.ok_or_else(|| Error::unencodable(STRUCTURE, "it has no room for a continuation"))?;
         let moved: usize = self.tail(cut).map(|span| span.len()).sum();
-        // The new hole is one null message if it can be. Otherwise a second follows, which the message splits off.
         let spare = spare.min(self.prefix.max_message_size() - self.prefix.aligned(size)).max(self.continuation_size());
+        let first_hole = if needed + spare > self.prefix.max_message_size() { needed } else { needed + spare };
         let chunk_size = (2 * self.trailer() + moved + needed + spare) as u64;
 
         let last = &self.chunks[self.chunks.len() - 1];
         let hole = self.holes.last().filter(|hole| hole.end as usize == last.body.end).map_or(0, |hole| hole.len());
-        let extra = needed - hole + spare - self.continuation_size();
+        let extra = needed + spare - hole;
         let narrow = self.chunks.len() == 1 && self.size_field().len() == 1;
         let limit = if narrow { 0xff } else { MAX_EXTENDED_CHUNK };
         let extension = (last.gap == 0 && last.body.len() + extra <= limit)
             .then(|| (last.address, (self.end_of(last) - last.start) as u64, extra as u64));
-        Ok(Growth { extension, chunk_size, cut })
+        Ok(Growth { extension, chunk_size, cut, first_hole })
     }
 
     /// Takes in the `extra` bytes that were allocated after the last chunk.
@@ -176,7 +183,9 @@ impl Header {
         moved.iter().for_each(|span| self.image.extend_from_within(span.clone()));
         let hole = self.image.len()..body.end;
         self.image.resize(body.end + self.trailer(), 0);
-        let holes = self.put_holes(hole);
+        // One null message cannot span the largest message and the spare room.
+        let split = hole.start + growth.first_hole;
+        let holes = [self.put_holes(hole.start..split), self.put_holes(split..hole.end)].concat();
 
         let parent = self.chunk_of(growth.cut);
         let parent_end = self.chunks[parent].body.end;
@@ -188,8 +197,9 @@ impl Header {
         let rest = if rest.len() < self.overhead { parent_end..parent_end } else { rest };
         self.put(growth.cut..rest.start, &Message::new(MessageKind::CONTINUATION, 0, &pointer));
         let parent_holes = self.put_holes(rest);
-        (self.chunks[parent].gap, self.chunks[parent].dirty) = (0, true);
-        self.chunks.push(Chunk { address, start, body, gap: 0, dirty: true });
+        self.chunks[parent].gap = 0;
+        self.chunks[parent].dirty.set();
+        self.chunks.push(Chunk { address, start, body, gap: 0, dirty: Flag::new(true) });
 
         if moved.is_empty() && parent + 2 == self.chunks.len() {
             self.holes.retain(|hole| (hole.start as usize) < growth.cut);
@@ -221,7 +231,7 @@ impl Header {
         let mut hole = self.absorb_neighbours(span);
         let Chunk { address, start, gap, ref body, .. } = self.chunks[index];
         let (body, end) = (body.clone(), self.end_of(&self.chunks[index]));
-        self.chunks[index].dirty = true;
+        self.chunks[index].dirty.set();
 
         if index > 0 && hole.len() + gap == body.len() {
             release(address, (end - start) as u64);
@@ -285,7 +295,7 @@ impl Header {
 
     /// Stores a chunk's size in the prefix, or in the message that leads to it.
     fn record_size(&mut self, index: usize) {
-        self.chunks[index].dirty = true;
+        self.chunks[index].dirty.set();
         let chunk = &self.chunks[index];
         let (size, field) = if index == 0 {
             (chunk.body.len(), self.size_field())
@@ -342,7 +352,7 @@ impl Header {
     #[inline]
     fn soil(&mut self, at: usize) {
         let chunk = self.chunk_of(at);
-        self.chunks[chunk].dirty = true;
+        self.chunks[chunk].dirty.set();
     }
 
     /// Fills `span` with null messages, and returns them.

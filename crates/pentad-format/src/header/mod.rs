@@ -9,6 +9,7 @@ mod message;
 mod prefix;
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use smallvec::SmallVec;
 
@@ -16,7 +17,7 @@ pub use edit::Growth;
 pub use message::{Message, MessageKind, flags};
 pub use prefix::{CreationOrder, Phases, Prefix, Times};
 
-use crate::{Address, Widths, checksum};
+use crate::{Address, Encoder, Widths};
 
 const STRUCTURE: &str = "object header";
 const CHUNK_SIGNATURE: &[u8; 4] = b"OCHK";
@@ -60,7 +61,31 @@ struct Chunk {
     body: Range<usize>,
     /// The bytes at the body's end that are too few for a message.
     gap: usize,
-    dirty: bool,
+    dirty: Flag,
+}
+
+/// Whether a chunk has changed. Writing it back clears this through a shared reference.
+#[derive(Debug)]
+struct Flag(AtomicBool);
+
+impl Flag {
+    fn new(value: bool) -> Self {
+        Self(value.into())
+    }
+
+    fn set(&mut self) {
+        *self.0.get_mut() = true;
+    }
+
+    fn take(&self) -> bool {
+        self.0.swap(false, Relaxed)
+    }
+}
+
+impl Clone for Flag {
+    fn clone(&self) -> Self {
+        Self::new(self.0.load(Relaxed))
+    }
 }
 
 /// How a header's bytes are spent.
@@ -184,25 +209,25 @@ impl Header {
         self.chunks.iter().map(|chunk| (chunk.address, (self.end_of(chunk) - chunk.start) as u64))
     }
 
-    /// Passes the address and bytes of each changed chunk to `write`, and takes it as written.
-    pub fn write_back<E>(&mut self, mut write: impl FnMut(Address, &[u8]) -> Result<(), E>) -> Result<(), E> {
-        if self.prefix.version == 1 {
+    /// The number and address of each chunk that has changed since the last call.
+    pub fn take_changed(&self) -> impl Iterator<Item = (usize, Address)> {
+        // The first chunk of version 1 counts the messages in all of them.
+        let has_changed = |index, chunk: &Chunk| chunk.dirty.take() || (index == 0 && self.prefix.version == 1);
+        let chunks = self.chunks.iter().enumerate();
+        chunks.filter(move |&(index, chunk)| has_changed(index, chunk)).map(|(index, chunk)| (index, chunk.address))
+    }
+
+    /// Encodes one chunk.
+    pub fn encode_chunk(&self, index: usize, out: &mut Encoder) {
+        let chunk = &self.chunks[index];
+        out.bytes(&self.image[chunk.start..chunk.body.end]);
+        if self.prefix.version > 1 {
+            out.checksum();
+        } else if index == 0 {
             // libhdf5 takes the count as a hint, and needs only that it is not zero.
             let count = u16::try_from(self.counts.messages as usize + self.holes.len()).unwrap_or(u16::MAX);
-            self.chunks[0].dirty |= self.image[2..4] != count.to_le_bytes();
-            self.image[2..4].copy_from_slice(&count.to_le_bytes());
+            out.written()[2..4].copy_from_slice(&count.to_le_bytes());
         }
-        let trailer = self.trailer();
-        for chunk in self.chunks.iter_mut().filter(|chunk| chunk.dirty) {
-            let bytes = &mut self.image[chunk.start..chunk.body.end + trailer];
-            if trailer > 0 {
-                let (summed, sum) = bytes.split_at_mut(bytes.len() - trailer);
-                sum.copy_from_slice(&checksum(summed).to_le_bytes());
-            }
-            write(chunk.address, bytes)?;
-            chunk.dirty = false;
-        }
-        Ok(())
     }
 
     /// How the bytes are spent, as libhdf5 counts them.

@@ -26,12 +26,12 @@ impl Space {
         self.chunks.retain(|_, bytes| !bytes.is_empty());
     }
 
-    fn reload(&mut self, header: &mut Header) -> Header {
-        let write = |address, bytes: &[u8]| {
-            self.chunks.get_mut(&address).unwrap().copy_from_slice(bytes);
-            Ok::<_, Error>(())
-        };
-        header.write_back(write).unwrap();
+    fn reload(&mut self, header: &Header) -> Header {
+        for (index, address) in header.take_changed() {
+            let mut bytes = Vec::new();
+            header.encode_chunk(index, &mut Encoder::new(&mut bytes, header.widths()));
+            self.chunks.get_mut(&address).unwrap().copy_from_slice(&bytes);
+        }
         assert_eq!(header.extents().count(), self.chunks.len());
         let first = self.chunks[&0].clone();
         assert_eq!(Header::first_chunk_size(&first, header.widths()), Ok(first.len() as u64));
@@ -90,7 +90,7 @@ fn random_edits_match_a_list() {
             if random.u8(..10) == 0 {
                 model.sort();
                 assert_eq!(contents(&header), model);
-                let reloaded = space.reload(&mut header);
+                let reloaded = space.reload(&header);
                 assert_eq!(contents(&reloaded), model);
                 assert_eq!(reloaded.usage(), header.usage());
                 assert_eq!(header.usage().messages as usize, header.counts.messages as usize + header.holes.len());

@@ -1,0 +1,258 @@
+//! Open attributes, and what any object can do with its own.
+
+use bstr::{BStr, BString};
+use pentad_array::{Memory, MemoryMut};
+use pentad_format::datatype::Charset;
+use pentad_format::{Address, Dataspace, Datatype};
+
+use super::{Description, Renames, Stored, edit, find, list, require};
+use crate::meta::{Meta, zeroed};
+use crate::object::listing::{self, Members};
+use crate::object::pending::global::{self, HeapSink, HeapSource};
+use crate::object::{AttributeSpec, Change, NamedType, Object, Order, header, lifetime};
+use crate::{Error, File, Operation, Outcome, Result};
+
+/// A small array that is attached to an object. It keeps that object open.
+#[derive(Clone)]
+pub struct Attribute {
+    owner: Object,
+    state: State,
+}
+
+#[derive(Clone)]
+struct State {
+    name: BString,
+    description: Description,
+    creation_order: Option<u32>,
+    since: Renames,
+}
+
+impl State {
+    #[inline]
+    fn of(meta: &mut Meta, stored: &Stored, is_tracked: bool) -> Result<Self> {
+        Ok(Self {
+            name: stored.message()?.name.into(),
+            description: stored.describe(meta)?,
+            creation_order: is_tracked.then_some(stored.order),
+            since: meta.objects.renames.clone(),
+        })
+    }
+
+    #[inline]
+    fn open(meta: &mut Meta, object: Address, name: &[u8]) -> Result<Self> {
+        let (stored, is_tracked) = (require(meta, object, name)?, is_tracked(meta, object)?);
+        Self::of(meta, &stored, is_tracked).map_err(|error| error.at(object))
+    }
+}
+
+#[inline]
+fn is_tracked(meta: &mut Meta, object: Address) -> Result<bool> {
+    Ok(header::peek(meta, object)?.prefix().attribute_order.is_tracked())
+}
+
+fn names(meta: &mut Meta, object: Address, order: Order) -> Result<Vec<BString>> {
+    list(meta, object, order, &mut |_, stored| Ok(BString::from(stored.message()?.name)), |name| name)
+}
+
+impl Object {
+    /// The number of its attributes.
+    pub fn attribute_count(&self) -> Result<u64> {
+        self.file().view(|meta| super::count(meta, self.address()))
+    }
+
+    /// Whether it has the attribute `name`.
+    pub fn has_attribute(&self, name: &[u8]) -> Result<bool> {
+        self.file().view(|meta| Ok(find(meta, self.address(), name)?.is_some()))
+    }
+
+    /// The attribute `name`.
+    pub fn attribute(&self, name: &[u8]) -> Result<Attribute> {
+        let state = self.file().view(|meta| State::open(meta, self.address(), name))?;
+        Ok(Attribute { owner: self.clone(), state })
+    }
+
+    /// The attribute at `index` in `order`. Going through them this way sorts them only once.
+    pub fn attribute_at(&self, order: Order, index: u64) -> Result<Attribute> {
+        let object = self.address();
+        let state = self.file().view(|meta| {
+            let of = (object, Members::Attributes);
+            let name = listing::name_at(meta, of, order, index, &mut |meta| names(meta, object, order))?;
+            State::open(
+                meta,
+                object,
+                &name.ok_or_else(|| Error::not_found("attribute number", index.to_string().as_bytes()))?,
+            )
+        })?;
+        Ok(Attribute { owner: self.clone(), state })
+    }
+
+    /// The names of all its attributes.
+    pub fn attribute_names(&self, order: Order) -> Result<Vec<BString>> {
+        self.file().view(|meta| names(meta, self.address(), order))
+    }
+
+    /// All its attributes.
+    pub fn attributes(&self, order: Order) -> Result<Vec<Attribute>> {
+        let states = self.file().view(|meta| {
+            let is_tracked = is_tracked(meta, self.address())?;
+            list(meta, self.address(), order, &mut |meta, stored| State::of(meta, stored, is_tracked), |state| {
+                &state.name
+            })
+            .map_err(|error| error.at(self.address()))
+        })?;
+        Ok(states.into_iter().map(|state| Attribute { owner: self.clone(), state }).collect())
+    }
+
+    /// Creates an attribute that holds `value`, or zeros.
+    pub fn create_attribute(&self, name: &[u8], spec: &AttributeSpec, value: Option<Memory>) -> Result<Attribute> {
+        let value = value.map(Memory::shorten);
+        match self.file().apply(Operation::Object(Change::CreateAttribute { object: self, name, spec, value }))? {
+            Outcome::Attribute(attribute) => Ok(attribute),
+            _ => unreachable!("the change that creates an attribute returns it"),
+        }
+    }
+
+    /// Deletes the attribute `name`.
+    pub fn delete_attribute(&self, name: &[u8]) -> Result<()> {
+        self.file().change_object(Change::DeleteAttribute { object: self.address(), name })
+    }
+
+    /// Renames an attribute, which keeps its place in creation order.
+    pub fn rename_attribute(&self, name: &[u8], new_name: &[u8]) -> Result<()> {
+        self.file().change_object(Change::RenameAttribute { object: self.address(), name, new_name })
+    }
+}
+
+impl Attribute {
+    /// The object that it is attached to.
+    pub fn owner(&self) -> &Object {
+        &self.owner
+    }
+
+    /// Its name, or its last one if it has been deleted.
+    pub fn name(&self) -> &BStr {
+        BStr::new(self.state.since.follow(self.owner.address(), &self.state.name).unwrap_or(&self.state.name))
+    }
+
+    /// The name's encoding.
+    pub fn charset(&self) -> Charset {
+        self.state.description.charset
+    }
+
+    /// The type of its elements, as it is in the file.
+    #[inline]
+    pub fn datatype(&self) -> &Datatype {
+        &self.state.description.datatype
+    }
+
+    /// The named type that it uses, if it uses one.
+    pub fn named_type(&self) -> Result<Option<NamedType>> {
+        let address = self.state.description.named_type;
+        address.map(|address| self.owner.file().object_at(address)?.into_named_type()).transpose()
+    }
+
+    /// Its shape.
+    #[inline]
+    pub fn dataspace(&self) -> &Dataspace {
+        &self.state.description.dataspace
+    }
+
+    /// Its number, if its object tracks creation order.
+    pub fn creation_order(&self) -> Option<u32> {
+        self.state.creation_order
+    }
+
+    /// The bytes that its elements take in the file.
+    pub fn storage_size(&self) -> u64 {
+        self.state.description.size() as u64
+    }
+
+    #[inline]
+    fn stored(&self, meta: &mut Meta) -> Result<Stored> {
+        let name = self.state.since.follow(self.owner.address(), &self.state.name);
+        require(meta, self.owner.address(), name.ok_or_else(|| Error::not_found("attribute", &self.state.name))?)
+    }
+
+    /// Reads all its elements.
+    pub fn read(&self, mut memory: MemoryMut) -> Result<()> {
+        let (file, datatype) = (self.owner.file(), self.datatype());
+        let mut source = datatype.is_indirect().then(|| HeapSource::new(file));
+        let stored = file.view(|meta| self.stored(meta))?;
+        let elements = &stored.bytes[stored.elements(self.state.description.size())?];
+        let outcome = memory.unpack(datatype, elements, source.as_mut().map(|source| source as _));
+        outcome.map_err(|error| Error::from(error).in_file(file.name()))
+    }
+
+    /// Writes all its elements.
+    pub fn write(&self, value: Memory) -> Result<()> {
+        self.owner.file().change_object(Change::WriteAttribute { attribute: self, value: value.shorten() })
+    }
+}
+
+impl std::fmt::Debug for Attribute {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "<attribute {:?} of {:?}>", self.name(), self.owner)
+    }
+}
+
+/// Converts `value` into `elements`, outside the lock, since that may call the user.
+#[inline]
+fn pack(file: &File, value: &mut Memory, datatype: &Datatype, elements: &mut [u8]) -> Result<()> {
+    if !datatype.is_indirect() {
+        return Ok(value.pack(datatype, elements, None)?);
+    }
+    let mut sink = HeapSink::new(file);
+    value.pack(datatype, elements, Some(&mut sink))?;
+    sink.finish()
+}
+
+/// Carries out [`Change::CreateAttribute`].
+pub(in crate::object) fn create(
+    owner: &Object,
+    name: &[u8],
+    spec: &AttributeSpec,
+    value: Option<Memory>,
+) -> Result<Attribute> {
+    let file = owner.file();
+    spec.dataspace.validate().map_err(|why| Error::invalid(format!("the attribute's shape is impossible: {why}")))?;
+    let description = Description {
+        datatype: spec.datatype.datatype().placed(file.placement()),
+        named_type: spec.datatype.address_in(file),
+        dataspace: spec.dataspace.clone(),
+        charset: spec.charset,
+    };
+    let mut elements = zeroed(description.size())?;
+    if let Some(mut value) = value {
+        description.datatype.validate().map_err(Error::invalid)?;
+        pack(file, &mut value, &description.datatype, &mut elements)?;
+    }
+    let outcome = file.edit(|meta| {
+        let order = edit::insert(meta, owner.address(), name, &description, &elements)?;
+        Ok((order, meta.objects.renames.clone()))
+    });
+    let (creation_order, since) = outcome.inspect_err(|_| {
+        // What the elements point to is lost space at worst, so the first error is the one to report.
+        let _ = file.edit(|meta| global::release(meta, &description.datatype, &elements));
+    })?;
+    Ok(Attribute { owner: owner.clone(), state: State { name: name.into(), description, creation_order, since } })
+}
+
+/// Carries out [`Change::WriteAttribute`].
+pub(in crate::object) fn write(attribute: &Attribute, mut value: Memory) -> Result<()> {
+    let (file, datatype, size) = (attribute.owner.file(), attribute.datatype(), attribute.state.description.size());
+    let mut elements = zeroed(size)?;
+    let keeps_some = value.datatype != datatype && value.conversion_to(datatype)?.needs_background();
+    if keeps_some {
+        let stored = file.view(|meta| attribute.stored(meta))?;
+        elements.copy_from_slice(&stored.bytes[stored.elements(size)?]);
+    }
+    pack(file, &mut value, datatype, &mut elements)?;
+    file.edit(|meta| {
+        let stored = attribute.stored(meta)?;
+        if !keeps_some && datatype.is_indirect() {
+            global::release(meta, datatype, &stored.bytes[stored.elements(size)?])?;
+        }
+        edit::overwrite(meta, attribute.owner.address(), stored, &elements)?;
+        lifetime::reap(meta)
+    })
+}

@@ -1,0 +1,85 @@
+//! What dense links and dense attributes have in common: a heap of messages, and trees that index it.
+
+use crate::object::pending::btree2::Parameters;
+use pentad_format::Address;
+use pentad_format::object::DenseStorage;
+use pentad_format::pipeline::Pipeline;
+
+use super::{CreationOrder, IndexSize};
+use crate::Result;
+use crate::meta::Meta;
+use crate::object::pending::btree2::BTree2;
+use crate::object::pending::fractal::{FractalHeap, Plan};
+use crate::space::Kind;
+
+/// The nodes that libhdf5 gives every index of messages.
+pub(super) const NODES: Parameters = Parameters::with_node_size(512);
+
+/// The record types of the index by name and of the index by creation order.
+#[derive(Clone, Copy)]
+pub(super) struct Trees(pub u8, pub u8);
+
+impl Trees {
+    pub const LINKS: Self = Self(5, 6);
+    pub const ATTRIBUTES: Self = Self(8, 9);
+
+    /// Makes empty storage. `record_sizes` gives those of the two trees for a length of heap id.
+    pub fn create(
+        self,
+        meta: &mut Meta,
+        plan: Plan,
+        filters: Option<&Pipeline>,
+        order: CreationOrder,
+        record_sizes: fn(usize) -> [usize; 2],
+    ) -> Result<DenseStorage> {
+        let heap = FractalHeap::create(meta, plan, filters)?;
+        let sizes = record_sizes(heap.id_len());
+        let by_name = BTree2::create(meta, self.0, sizes[0] as _, NODES)?.address();
+        let by_order = (order == CreationOrder::Indexed).then(|| BTree2::create(meta, self.1, sizes[1] as _, NODES));
+        Ok(DenseStorage { heap: heap.address(), by_name, by_order: by_order.transpose()?.map(|tree| tree.address()) })
+    }
+
+    #[inline]
+    pub fn by_name(self, meta: &mut Meta, storage: DenseStorage) -> Result<BTree2> {
+        BTree2::open(meta, storage.by_name, self.0)
+    }
+
+    #[inline]
+    pub fn by_order(self, meta: &mut Meta, storage: DenseStorage) -> Result<Option<BTree2>> {
+        storage.by_order.map(|address| BTree2::open(meta, address, self.1)).transpose()
+    }
+
+    pub fn count(self, meta: &mut Meta, storage: DenseStorage) -> Result<u64> {
+        self.by_name(meta, storage)?.count(meta)
+    }
+
+    /// Frees the storage, and nothing that its messages point to.
+    pub fn destroy(self, meta: &mut Meta, storage: DenseStorage) -> Result<()> {
+        self.by_name(meta, storage)?.destroy(meta)?;
+        self.by_order(meta, storage)?.map_or(Ok(()), |tree| tree.destroy(meta))?;
+        FractalHeap::open(meta, storage.heap)?.destroy(meta)
+    }
+
+    /// Visits the storage's file space, and adds it up.
+    pub fn extents(
+        self,
+        meta: &mut Meta,
+        storage: DenseStorage,
+        visit: &mut dyn FnMut(Kind, Address, u64),
+    ) -> Result<IndexSize> {
+        let mut size = IndexSize::default();
+        for tree in [Some(self.by_name(meta, storage)?), self.by_order(meta, storage)?].into_iter().flatten() {
+            tree.extents(meta, &mut summing(&mut size.index, visit))?;
+        }
+        FractalHeap::open(meta, storage.heap)?.extents(meta, &mut summing(&mut size.heap, visit))?;
+        Ok(size)
+    }
+}
+
+/// A visitor of extents that also adds their sizes to `sum`.
+pub(super) fn summing(sum: &mut u64, visit: &mut dyn FnMut(Kind, Address, u64)) -> impl FnMut(Kind, Address, u64) {
+    move |kind, address, size| {
+        *sum = sum.saturating_add(size);
+        visit(kind, address, size);
+    }
+}

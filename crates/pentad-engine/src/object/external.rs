@@ -1,0 +1,89 @@
+//! Finding and opening the file that an external link names.
+
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+
+use super::{Group, LinkAccess};
+use crate::confine::{confine, trust};
+use crate::{Access, Error, ErrorKind, File, Result};
+
+const VARIABLE: &str = "HDF5_EXT_PREFIX";
+const SETTING: &str = "the external link prefix or HDF5_EXT_PREFIX";
+
+/// The folders that the user named, in an environment variable and then in an option.
+fn prefixes(variable: &str, prefix: Option<&Path>) -> Vec<PathBuf> {
+    let list = std::env::var_os(variable).unwrap_or_default();
+    let all = std::env::split_paths(&list).chain(prefix.map(Path::to_owned));
+    all.filter(|folder| !folder.as_os_str().is_empty()).collect()
+}
+
+/// Where libhdf5 looks, in order, for the file that `parent` calls `name`: an absolute name as it is, and then
+/// its last part, or a relative name, under each of `prefixes`, beside `parent`, and in the working directory.
+pub(crate) fn candidates(parent: &File, name: &Path, prefixes: &[PathBuf]) -> Vec<PathBuf> {
+    let mut paths = Vec::new();
+    let mut relative = name;
+    if name.is_absolute() {
+        paths.push(name.to_owned());
+        relative = name.file_name().map_or(name, Path::new);
+    }
+    let real = parent.name().file_name().and_then(|own| parent.folder().join(own).canonicalize().ok());
+    let folders = prefixes.iter().map(PathBuf::as_path).chain([parent.folder(), Path::new("")]);
+    paths.extend(folders.chain(real.as_deref().and_then(Path::parent)).map(|folder| folder.join(relative)));
+    paths.dedup();
+    paths
+}
+
+/// Records that this process gave `name`, in making a link in `parent`.
+pub(super) fn trust_name(parent: &File, name: &[u8]) {
+    let name = name.to_path_lossy();
+    trust(&name);
+    trust(&parent.folder().join(&name));
+}
+
+/// Opens the file that a link in `parent` names. One that the link may not write to is opened read-only.
+pub(super) fn open(parent: &Group, name: &[u8], path: &[u8], options: &LinkAccess) -> Result<File> {
+    let mut access = parent.file().access().clone();
+    access.store.writable = options.external_writable.unwrap_or(access.store.writable);
+    if let Some(hooks) = &options.hooks {
+        hooks.before_external(parent, name, path, &mut access)?;
+    }
+    let prefixes = prefixes(VARIABLE, options.external_prefix.as_deref());
+    let folders: Vec<&Path> = prefixes.iter().map(PathBuf::as_path).chain([parent.file().folder()]).collect();
+    let mut failure = None;
+    for candidate in candidates(parent.file(), &name.to_path_lossy(), &prefixes) {
+        match open_candidate(&candidate, &folders, &access, options) {
+            Ok(file) => return Ok(file),
+            Err(error) if is_missing(&error) => {}
+            Err(error) => failure = failure.or(Some(error)),
+        }
+    }
+    Err(failure.unwrap_or_else(|| Error::not_found("external file", name).in_file(parent.file().name())))
+}
+
+fn is_missing(error: &Error) -> bool {
+    use std::io::ErrorKind::{NotADirectory, NotFound};
+    matches!(error.kind(), ErrorKind::Io(error) if matches!(error.kind(), NotFound | NotADirectory))
+}
+
+fn open_candidate(path: &Path, folders: &[&Path], access: &Access, options: &LinkAccess) -> Result<File> {
+    let open = |access: &Access| match &options.hooks {
+        Some(hooks) => hooks.open_external(path, access),
+        None => File::open(path, access),
+    };
+    let is_confined = access.store.writable && confine(path, folders, SETTING).is_err();
+    if !is_confined {
+        match open(access) {
+            // It can still be read if the system, or another user of it, rules out writing.
+            Err(error) if access.store.writable && !is_missing(&error) && options.external_writable.is_none() => {}
+            outcome => return outcome,
+        }
+    }
+    let mut read_only = access.clone();
+    read_only.store.writable = false;
+    let file = open(&read_only)?;
+    if is_confined {
+        file.note_confined(SETTING);
+    }
+    Ok(file)
+}

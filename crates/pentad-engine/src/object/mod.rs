@@ -1,0 +1,71 @@
+//! Objects: their headers, the links that name them, and their attributes.
+
+mod attributes;
+mod change;
+mod dense;
+mod extension;
+mod external;
+mod group;
+mod handle;
+pub(crate) mod header;
+mod info;
+mod lifetime;
+mod links;
+mod listing;
+mod mount;
+mod named_type;
+mod path;
+mod pending;
+mod shared;
+mod space;
+mod spec;
+mod visit;
+
+use foldhash::HashMap;
+use pentad_format::Address;
+pub use pentad_format::header::{CreationOrder, Phases, Times, Usage};
+pub use pentad_format::object::{GroupInfo, Link, SharedIndexSpec, Target};
+
+pub use self::attributes::Attribute;
+pub use self::change::{Change, Place};
+pub(crate) use self::change::{apply, create};
+pub(crate) use self::extension::{build_root, load_extension, set_file_message};
+pub(crate) use self::external::candidates;
+pub(crate) use self::handle::Pinned;
+pub use self::handle::{Group, Object, ObjectKind};
+pub use self::info::{IndexSize, ObjectInfo};
+pub use self::links::{GroupStatus, LinkStorage};
+pub use self::named_type::NamedType;
+pub(crate) use self::named_type::{datatype_of, encode_datatype};
+pub(crate) use self::shared::check_specs as check_shared_indexes;
+pub use self::space::ExtensionSize;
+pub(crate) use self::space::{extension_extents, extents};
+pub use self::spec::{
+    AttributeSpec, CopyOptions, GroupSpec, LinkAccess, LinkHooks, LinkSpec, ObjectSpec, Order, TypeSpec,
+};
+pub use self::visit::{Flow, Visit, Visited};
+
+/// What one open file knows of its objects, beside what is in the file.
+#[derive(Default)]
+pub(crate) struct Objects {
+    is_writable: bool,
+    /// The open objects of a writable file.
+    pins: HashMap<Address, lifetime::Pin>,
+    /// Objects that have lost their last link, and are deleted before the change ends.
+    doomed: Vec<Address>,
+    /// The address of the table of shared messages, and its number of indexes.
+    shared_table: Option<(Address, usize)>,
+    shares_attributes: bool,
+    /// The address and size of the cache image of a file that is only read.
+    cache_image: Option<(Address, u64)>,
+    renames: attributes::Renames,
+    listings: listing::Listings,
+    mounts: mount::Mounts,
+}
+
+impl Objects {
+    fn allow_changes(&mut self) {
+        self.is_writable = true;
+        self.renames = attributes::Renames::begin();
+    }
+}
