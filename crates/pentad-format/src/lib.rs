@@ -19,6 +19,10 @@ pub mod external_files;
 
 pub mod fill;
 
+pub mod fractal_heap;
+pub mod free_space;
+pub mod global_heap;
+
 pub mod mapping;
 
 pub mod pipeline;

@@ -1,0 +1,348 @@
+//! Global heap collections, which hold variable-length data, and the descriptors that point into them.
+
+use crate::{Address, Decoder, Encoder, Error, Result, Widths};
+
+const NAME: &str = "global heap collection";
+
+/// libhdf5 refuses a smaller collection.
+pub const MIN_SIZE: usize = 4096;
+
+/// The place of one object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct GlobalId {
+    /// The collection's address.
+    pub collection: Address,
+    /// The object's number within it.
+    pub index: u32,
+}
+
+impl GlobalId {
+    /// Decodes an id. One with no address is null.
+    #[inline]
+    pub fn decode(input: &mut Decoder) -> Result<Option<Self>> {
+        let (collection, index) = (input.optional_address()?, input.u32()?);
+        Ok(collection.filter(|&address| address != 0).map(|collection| Self { collection, index }))
+    }
+
+    /// Encodes the id.
+    pub fn encode(self, out: &mut Encoder) {
+        out.address(self.collection);
+        out.u32(self.index);
+    }
+}
+
+/// A variable-length element that is not null. A null one is all zeros.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Descriptor {
+    /// The number of items, or of a string's bytes.
+    pub count: u32,
+    /// The object that holds them.
+    pub id: GlobalId,
+}
+
+impl Descriptor {
+    /// Decodes an element.
+    #[inline]
+    pub fn decode(element: &[u8], widths: Widths) -> Result<Option<Self>> {
+        let mut input = Decoder::new("variable-length element", element, widths);
+        let count = input.u32()?;
+        Ok(GlobalId::decode(&mut input)?.map(|id| Self { count, id }))
+    }
+
+    /// Fills `element`, whose size gives the width of the address.
+    #[inline]
+    pub fn encode(self, element: &mut [u8]) {
+        let (count, address, index) =
+            (self.count.to_le_bytes(), self.id.collection.to_le_bytes(), self.id.index.to_le_bytes());
+        let write = |element: &mut [u8], width: usize| {
+            let (middle, end) = element[4..].split_at_mut(width);
+            let (low, high) = middle.split_at_mut(width.min(8));
+            low.copy_from_slice(&address[..low.len()]);
+            high.fill(0);
+            end.copy_from_slice(&index);
+            element[..4].copy_from_slice(&count);
+        };
+        // With the usual width spelt out, the copies become three moves.
+        if element.len() == 16 { write(element, 8) } else { write(element, element.len() - 8) }
+    }
+}
+
+/// A collection, kept as its own image with an index of its objects.
+#[derive(Clone, Debug)]
+pub struct Collection {
+    /// Up to the end of the last object. Its first bytes stand in for the header.
+    image: Vec<u8>,
+    /// Where each object's bytes start in the image, by index. Zero is a vacant index.
+    starts: Vec<usize>,
+    /// No index below this is vacant.
+    first_vacant: usize,
+    count: usize,
+    /// The bytes that the header and the objects take.
+    used: usize,
+    size: usize,
+    widths: Widths,
+}
+
+impl Collection {
+    /// The size of a collection's header, and equally of an object's: both are padded to eight.
+    #[inline]
+    pub fn header_size(widths: Widths) -> usize {
+        (8 + widths.length).next_multiple_of(8)
+    }
+
+    /// The room that an object of `len` bytes takes.
+    #[inline]
+    pub fn need(len: usize, widths: Widths) -> usize {
+        Self::header_size(widths) + len.next_multiple_of(8)
+    }
+
+    /// An empty collection of `size` bytes.
+    pub fn new(size: usize, widths: Widths) -> Self {
+        let (mut image, used) = (Vec::with_capacity(size), Self::header_size(widths));
+        image.resize(used, 0);
+        Self { image, starts: vec![0], first_vacant: 1, count: 0, used, size, widths }
+    }
+
+    /// Decodes the header, which gives the size of the whole collection.
+    pub fn decode_size(input: &mut Decoder) -> Result<u64> {
+        input.signature(b"GCOL")?;
+        input.version(1..=1)?;
+        input.skip(3)?;
+        let size = input.length()?;
+        input.require(size >= Self::header_size(input.widths()) as u64, "it is smaller than its own header")?;
+        Ok(size)
+    }
+
+    /// Indexes the bytes of a whole collection.
+    pub fn decode(mut image: Vec<u8>, widths: Widths) -> Result<Self> {
+        Self::decode_size(&mut Decoder::new(NAME, &image, widths))?;
+        let (header, size) = (Self::header_size(widths), image.len());
+        let mut starts = Vec::with_capacity((size / 32).min(1 << 12) + 1);
+        starts.push(0);
+        let (mut at, mut end, mut used, mut count) = (header, header, header, 0);
+        while let Some(fields) = image.get(at..at + header) {
+            let (index, len) = (usize::from(u16::from_le_bytes([fields[0], fields[1]])), object_len(fields, widths));
+            if index == 0 {
+                // Free space, whose size counts its header.
+                if len < header || len >= size - at {
+                    break;
+                }
+                at += len;
+                continue;
+            }
+            if len > size - at - header {
+                return Err(Error::invalid(NAME, "an object reaches past its end"));
+            }
+            if index == starts.len() {
+                starts.push(at + header);
+            } else {
+                starts.resize(starts.len().max(index + 1), 0);
+                if std::mem::replace(&mut starts[index], at + header) != 0 {
+                    return Err(Error::invalid(NAME, "two objects have the same index"));
+                }
+            }
+            let need = Self::need(len, widths);
+            (at, used, count) = (at + need, used + need, count + 1);
+            end = at;
+        }
+        image.resize(end, 0);
+        let first_vacant = if count + 1 == starts.len() { starts.len() } else { 1 };
+        Ok(Self { image, starts, first_vacant, count, used, size, widths })
+    }
+
+    /// Encodes the collection, with its free space at the end.
+    pub fn encode(&self, out: &mut Encoder) {
+        let header = Self::header_size(self.widths);
+        encode_header(self.size, out);
+        if self.used == self.image.len() {
+            out.bytes(&self.image[header..]);
+        } else {
+            self.starts.iter().filter(|&&start| start != 0).for_each(|&start| out.bytes(self.record(start)));
+        }
+        if self.size >= self.used + header {
+            out.zeros(8);
+            out.length((self.size - self.used) as u64);
+        }
+        out.pad_to(self.size);
+    }
+
+    /// Encodes what precedes the bytes of a collection's only object, which has index 1 and fills it.
+    pub fn encode_lone_prefix(len: usize, owners: u16, out: &mut Encoder) {
+        let widths = out.widths();
+        encode_header(Self::header_size(widths) + Self::need(len, widths), out);
+        out.u16(1);
+        out.u16(owners);
+        out.zeros(4);
+        out.length(len as u64);
+        out.align_from(0);
+    }
+
+    /// The size in the file.
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    /// Changes that size, to no less than [`used`](Self::used).
+    pub fn set_size(&mut self, size: usize) {
+        self.size = size;
+    }
+
+    /// The bytes that are not free.
+    pub fn used(&self) -> usize {
+        self.used
+    }
+
+    /// How many objects there are.
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    /// The bytes left for objects and their headers, or none once every index is taken.
+    #[inline]
+    pub fn room(&self) -> usize {
+        if self.count == usize::from(u16::MAX) { 0 } else { self.size.saturating_sub(self.used) }
+    }
+
+    /// About how much memory it takes.
+    pub fn footprint(&self) -> usize {
+        self.image.capacity() + self.starts.capacity() * size_of::<usize>()
+    }
+
+    #[inline]
+    fn start(&self, index: u32) -> Option<usize> {
+        self.starts.get(index as usize).copied().filter(|&start| start != 0)
+    }
+
+    #[inline]
+    fn len_at(&self, start: usize) -> usize {
+        object_len(&self.image[start - Self::header_size(self.widths)..], self.widths)
+    }
+
+    /// An object with its header and padding.
+    fn record(&self, start: usize) -> &[u8] {
+        &self.image[start - Self::header_size(self.widths)..][..Self::need(self.len_at(start), self.widths)]
+    }
+
+    /// An object's bytes.
+    #[inline]
+    pub fn get(&self, index: u32) -> Option<&[u8]> {
+        self.start(index).map(|start| &self.image[start..][..self.len_at(start)])
+    }
+
+    /// An object's reference count. libhdf5 always leaves it at zero.
+    pub fn owners(&self, index: u32) -> Option<u16> {
+        self.start(index).map(|start| self.record(start)).map(|record| u16::from_le_bytes([record[2], record[3]]))
+    }
+
+    /// Adds an object with this reference count and gives its index, if there is room.
+    #[inline]
+    pub fn insert(&mut self, data: &[u8], owners: u16) -> Option<u32> {
+        let (header, need) = (Self::header_size(self.widths), Self::need(data.len(), self.widths));
+        if need > self.room() {
+            return None;
+        }
+        if self.image.len() + need > self.size {
+            self.compact();
+        }
+        let (at, vacant) = (self.image.len(), self.starts[self.first_vacant..].iter().position(|&start| start == 0));
+        let index = vacant.map_or(self.starts.len(), |step| self.first_vacant + step);
+        match self.starts.get_mut(index) {
+            Some(start) => *start = at + header,
+            None => self.starts.push(at + header),
+        }
+        let fields = index as u128 | u128::from(owners) << 16 | (data.len() as u128) << 64;
+        self.image.extend_from_slice(&fields.to_le_bytes());
+        if header > 16 {
+            self.image.resize(at + header, 0);
+        }
+        self.image.extend_from_slice(data);
+        self.image.extend_from_slice(&[0; 8]);
+        self.image.truncate(at + need);
+        (self.first_vacant, self.count, self.used) = (index + 1, self.count + 1, self.used + need);
+        Some(index as u32)
+    }
+
+    /// Takes an object out, and says whether it was there.
+    pub fn remove(&mut self, index: u32) -> bool {
+        let Some(start) = self.start(index) else { return false };
+        self.used -= self.record(start).len();
+        self.count -= 1;
+        self.starts[index as usize] = 0;
+        self.first_vacant = self.first_vacant.min(index as usize);
+        true
+    }
+
+    #[cold]
+    fn compact(&mut self) {
+        let header = Self::header_size(self.widths);
+        let mut image = Vec::with_capacity(self.size);
+        image.resize(header, 0);
+        for index in 0..self.starts.len() {
+            if let Some(start) = self.start(index as u32) {
+                self.starts[index] = image.len() + header;
+                image.extend_from_slice(self.record(start));
+            }
+        }
+        self.image = image;
+    }
+}
+
+fn encode_header(size: usize, out: &mut Encoder) {
+    out.bytes(b"GCOL\x01\0\0\0");
+    out.length(size as u64);
+    out.align_from(0);
+}
+
+/// The size field of the object header that `fields` start with.
+#[inline]
+fn object_len(fields: &[u8], widths: Widths) -> usize {
+    let word = fields[8..].first_chunk().map_or(u64::MAX, |bytes| u64::from_le_bytes(*bytes));
+    usize::try_from(word & u64::MAX >> (64 - 8 * widths.length.min(8))).unwrap_or(usize::MAX)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn reread(collection: &Collection) -> Collection {
+        let mut image = Vec::new();
+        collection.encode(&mut Encoder::new(&mut image, collection.widths));
+        assert_eq!(image.len(), collection.size());
+        Collection::decode(image, collection.widths).unwrap()
+    }
+
+    #[test]
+    fn holds_at_most_65535_objects() {
+        let mut collection = Collection::new(2 << 20, Widths::default());
+        assert_eq!(std::iter::from_fn(|| collection.insert(b"x", 0)).last(), Some(65_535));
+        assert!(collection.remove(7));
+        assert_eq!(reread(&collection).insert(b"y", 0), Some(7));
+    }
+
+    #[test]
+    fn headers_stay_padded_with_narrow_lengths() {
+        let mut collection = Collection::new(MIN_SIZE, Widths { address: 4, length: 4 });
+        collection.insert(b"abc", 1);
+        let mut image = Vec::new();
+        collection.encode(&mut Encoder::new(&mut image, collection.widths));
+        assert_eq!(&image[16..35], b"\x01\0\x01\0\0\0\0\0\x03\0\0\0\0\0\0\0abc");
+    }
+
+    #[test]
+    fn damage_is_an_error_or_harmless() {
+        let mut collection = Collection::new(256, Widths::default());
+        while collection.insert(b"some text", 1).is_some() {}
+        let (mut image, mut random) = (Vec::new(), fastrand::Rng::with_seed(1));
+        collection.encode(&mut Encoder::new(&mut image, collection.widths));
+        for _ in 0..5000 {
+            let mut image = image[..random.usize(200..=256)].to_vec();
+            image[random.usize(..200)] = random.u8(..);
+            if let Ok(mut damaged) = Collection::decode(image, Widths::default()) {
+                let before = damaged.count();
+                let removed = damaged.remove(random.u32(..9));
+                let added = damaged.insert(b"new", 0).inspect(|&index| assert_eq!(damaged.get(index).unwrap(), b"new"));
+                assert_eq!(damaged.count() + usize::from(removed), before + usize::from(added.is_some()));
+            }
+        }
+    }
+}
