@@ -32,6 +32,9 @@ pub enum ErrorKind {
     /// Elements could not be selected or converted.
     #[error(transparent)]
     Array(pentad_array::Error),
+    /// A filter is missing, or failed.
+    #[error(transparent)]
+    Filter(pentad_filters::Error),
     /// The file has no bytes.
     #[error("the file is empty")]
     Empty,
@@ -214,6 +217,12 @@ impl From<ErrorKind> for Error {
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
         ErrorKind::Io(error).into()
+    }
+}
+
+impl From<pentad_filters::Error> for Error {
+    fn from(error: pentad_filters::Error) -> Self {
+        ErrorKind::Filter(error).into()
     }
 }
 

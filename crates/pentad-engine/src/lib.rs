@@ -7,6 +7,7 @@
 mod confine;
 mod error;
 mod file;
+mod heap;
 mod meta;
 mod object;
 mod operation;

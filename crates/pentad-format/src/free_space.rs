@@ -113,7 +113,18 @@ impl Manager {
         input.checksum()?;
         input.require(found == client as u8, "it manages another kind of space")?;
         let list_room = list_room.max(list_size);
-        Ok(Self { client, space, stored_count, derived_count, classes, offset_bits, max_size, list, list_size, list_room })
+        Ok(Self {
+            client,
+            space,
+            stored_count,
+            derived_count,
+            classes,
+            offset_bits,
+            max_size,
+            list,
+            list_size,
+            list_room,
+        })
     }
 
     /// Encodes the header.

@@ -223,6 +223,12 @@ impl Collection {
         &self.image[start - Self::header_size(self.widths)..][..Self::need(self.len_at(start), self.widths)]
     }
 
+    /// Whether there is an object of this index.
+    #[inline]
+    pub fn has(&self, index: u32) -> bool {
+        self.start(index).is_some()
+    }
+
     /// An object's bytes.
     #[inline]
     pub fn get(&self, index: u32) -> Option<&[u8]> {

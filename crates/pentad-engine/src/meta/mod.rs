@@ -14,6 +14,7 @@ use pentad_format::{Address, Bounds, Widths};
 use self::cache::Cache;
 pub(crate) use self::node::{Node, Sink, Source, zeroed};
 use crate::Result;
+use crate::heap::{fractal, global};
 use crate::object::Objects;
 use crate::space::Space;
 use crate::storage::Storage;
@@ -29,6 +30,8 @@ pub(crate) struct Meta {
     pub superblock: Superblock,
     pub space: Space,
     pub objects: Objects,
+    pub global_heap: global::GlobalHeap,
+    pub fractal_heaps: fractal::Editors,
     cache: Cache,
     scratch: Vec<u8>,
     changes: u64,
@@ -44,6 +47,8 @@ impl Meta {
             superblock,
             space,
             objects: Objects::default(),
+            global_heap: global::GlobalHeap::default(),
+            fractal_heaps: fractal::Editors::default(),
             cache: Cache::default(),
             scratch: Vec::new(),
             changes: 0,
@@ -113,6 +118,8 @@ impl Meta {
 
     /// Encodes every changed node into the store, uncommitted.
     pub fn write_back(&mut self) -> Result<()> {
+        global::settle(self)?;
+        fractal::settle(self)?;
         self.cache.write_back(&mut Sink { storage: &self.storage, scratch: &mut self.scratch, widths: self.widths })
     }
 

@@ -1,7 +1,12 @@
 //! Who has which bytes of the file.
 
+mod manager;
+mod ranges;
+
 use pentad_format::Address;
 
+pub(crate) use self::manager::StoredManager;
+pub(crate) use self::ranges::Ranges;
 use crate::meta::Meta;
 use crate::{Error, Result};
 
@@ -48,7 +53,10 @@ impl Meta {
     }
 
     /// Gives back a range, and forgets the node that starts it.
-    pub fn free(&mut self, _kind: Kind, address: Address, _len: u64) -> Result<()> {
+    pub fn free(&mut self, _kind: Kind, address: Address, len: u64) -> Result<()> {
+        if len == 0 {
+            return Ok(());
+        }
         self.note_change();
         self.forget(address);
         Ok(())

@@ -220,7 +220,8 @@ impl Shape {
                 (count, at) = (count + 1, place.end());
             }
             let size = self.direct_place(first.offset).1.size - self.direct_prefix();
-            let run = Run { base, row: first.row as u16, column: (first.entry % usize::from(self.plan.width)) as u16, count };
+            let run =
+                Run { base, row: first.row as u16, column: (first.entry % usize::from(self.plan.width)) as u16, count };
             let class = SectionClass::Blocks { run, further_rows: rows - 1, further_space: space - size };
             sections.push(Section { offset: first.offset, size, class });
         }

@@ -1,0 +1,129 @@
+//! Follows stored descriptors, taking the file's lock only to fetch a collection.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use pentad_array::{Item, Source};
+use pentad_format::Address;
+use pentad_format::datatype::ReferenceKind;
+use pentad_format::global_heap::{Collection, Descriptor};
+use pentad_format::reference::{Element, Reference};
+
+use super::elements::too_short;
+use super::{GlobalId, missing, read_image};
+use crate::{Core, Error, Result};
+
+/// The first collections of a transfer go through the file's cache. A long one would only flush it.
+const CACHED_FETCHES: usize = 16;
+
+/// The memory for collections that a transfer has left with objects unread.
+const BUDGET: usize = 64 << 20;
+
+/// A collection in hand.
+struct Held {
+    address: Address,
+    collection: Arc<Collection>,
+    reads: usize,
+}
+
+/// The file's side of a read of variable-length data or references.
+pub(crate) struct HeapSource<'a> {
+    file: &'a Core,
+    current: Option<Held>,
+    unfinished: HashMap<Address, Held>,
+    unfinished_size: usize,
+    fetches: usize,
+    _holds_off_removals: Arc<()>,
+}
+
+impl<'a> HeapSource<'a> {
+    /// Descriptors that are fetched from now on stay good, whatever other threads overwrite.
+    /// The caller must not hold the metadata lock.
+    pub fn new(file: &'a Core) -> Result<Self> {
+        Ok(Self {
+            file,
+            current: None,
+            unfinished: HashMap::default(),
+            unfinished_size: 0,
+            fetches: 0,
+            _holds_off_removals: file.view(|meta| Ok(meta.global_heap.readers.clone()))?,
+        })
+    }
+
+    #[inline]
+    fn object(&mut self, id: GlobalId) -> Result<&[u8]> {
+        if !self.current.as_ref().is_some_and(|held| held.address == id.collection && held.collection.has(id.index)) {
+            self.turn_to(id)?;
+        }
+        let object = self.current.as_mut().and_then(|held| {
+            held.reads += 1;
+            held.collection.get(id.index)
+        });
+        object.ok_or_else(|| missing(id))
+    }
+
+    #[inline(never)]
+    fn turn_to(&mut self, id: GlobalId) -> Result<()> {
+        if let Some(left) = self.current.take().filter(|held| held.reads < held.collection.count()) {
+            if self.unfinished_size > BUDGET {
+                self.unfinished.clear();
+                self.unfinished_size = 0;
+            }
+            self.unfinished_size += left.collection.footprint();
+            self.unfinished.insert(left.address, left);
+        }
+        let kept = self.unfinished.remove(&id.collection);
+        self.unfinished_size -= kept.as_ref().map_or(0, |held| held.collection.footprint());
+        // Another thread may have added the object since the collection was fetched.
+        self.current = Some(match kept.filter(|held| held.collection.has(id.index)) {
+            Some(held) => held,
+            None => Held { address: id.collection, collection: self.fetch(id.collection)?, reads: 0 },
+        });
+        Ok(())
+    }
+
+    fn fetch(&mut self, address: Address) -> Result<Arc<Collection>> {
+        self.fetches += 1;
+        let mut image = Vec::new();
+        let cached = self.file.view(|meta| {
+            if self.fetches <= CACHED_FETCHES || meta.is_cached(address) {
+                return meta.get(address, ()).map(Some);
+            }
+            image = read_image(&mut meta.source(), address).map_err(|error| error.at(address))?;
+            Ok(None)
+        })?;
+        let decode = || Collection::decode(image, self.file.widths()).map_err(|error| Error::from(error).at(address));
+        cached.map_or_else(|| decode().map(Arc::new), Ok)
+    }
+
+    #[inline]
+    fn data(&mut self, descriptor: &[u8], item: Item) -> Result<Option<&[u8]>> {
+        match Descriptor::decode(descriptor, self.file.widths())? {
+            None => Ok(None),
+            Some(Descriptor { count: 0, .. }) => Ok(Some(&[])),
+            Some(Descriptor { count, id }) => {
+                let len = item.unit().saturating_mul(count as usize);
+                self.object(id)?.get(..len).map(Some).ok_or_else(|| too_short(id))
+            }
+        }
+    }
+
+    fn reference(&mut self, descriptor: &[u8], kind: ReferenceKind) -> Result<Reference> {
+        let widths = self.file.widths();
+        Ok(match Element::decode(descriptor, kind, widths)? {
+            Element::Null => Reference::default(),
+            Element::Object(address) => Reference::to_object(address),
+            Element::InHeap(form, id) => Reference::decode(self.object(id)?, form, widths)?,
+        })
+    }
+}
+
+impl Source for HeapSource<'_> {
+    fn load(&mut self, descriptor: &[u8], item: Item) -> pentad_array::Result<Option<&[u8]>> {
+        self.data(descriptor, item).map_err(pentad_array::Error::external)
+    }
+
+    fn load_reference(&mut self, descriptor: &[u8], kind: ReferenceKind) -> pentad_array::Result<Reference> {
+        self.reference(descriptor, kind).map_err(pentad_array::Error::external)
+    }
+}

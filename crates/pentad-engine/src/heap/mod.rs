@@ -1,0 +1,4 @@
+//! The heaps, which hold pieces of any size.
+
+pub(crate) mod fractal;
+pub(crate) mod global;
