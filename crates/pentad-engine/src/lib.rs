@@ -8,6 +8,7 @@ mod confine;
 mod error;
 mod file;
 mod heap;
+mod index;
 mod meta;
 mod object;
 mod operation;

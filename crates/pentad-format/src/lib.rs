@@ -11,7 +11,16 @@ mod dataspace;
 mod decoder;
 mod encoder;
 mod error;
+mod field;
 mod profile;
+
+pub mod array;
+pub mod btree1;
+pub mod btree2;
+pub mod chunk_record;
+pub mod layout;
+pub mod local_heap;
+pub mod symbols;
 
 pub mod datatype;
 

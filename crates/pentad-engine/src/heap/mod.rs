@@ -2,3 +2,4 @@
 
 pub(crate) mod fractal;
 pub(crate) mod global;
+pub(crate) mod local;

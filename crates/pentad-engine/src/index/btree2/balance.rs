@@ -1,0 +1,115 @@
+//! Restoring a tree's counts and fill after one leaf has gained or lost records.
+
+use std::ops::Range;
+
+use pentad_format::btree2::{Child, HEADER, Header, Level, NODE, Node};
+
+use super::{BTree2, Step, load};
+use crate::meta::Meta;
+use crate::{Error, Kind, Result};
+
+impl BTree2 {
+    /// Works up `path` from its leaf. `appended` says that the leaf grew at its end.
+    pub(super) fn rebalance(self, meta: &mut Meta, path: &[Step], appended: bool) -> Result<()> {
+        for (at, &step) in path.iter().enumerate().rev() {
+            let node = step.modify(meta)?;
+            let count = node.count();
+            let child = Child { address: step.child.address, count: count as u16, total: node.total() };
+            let header = meta.modify::<Header>(self.address, ())?;
+            let (fewest, most) = (header.fewest(step.level.depth.into()), header.most(step.level.depth.into()));
+            if count > most && !(2..u16::MAX.into()).contains(&most) {
+                return Err(Error::damaged(HEADER, self.address, "its nodes cannot be split"));
+            }
+            let Some(&parent) = path[..at].last() else {
+                header.root = Some(child);
+                return match count {
+                    0 => self.drop_root(meta, step),
+                    _ if count > most => self.split_root(meta, step.level, child),
+                    _ => Ok(()),
+                };
+            };
+            let (siblings, index) = (&mut parent.modify(meta)?.children, parent.index);
+            siblings[index] = child;
+            let left = index.checked_sub(1).map(|left| usize::from(siblings[left].count));
+            if count > most {
+                // Topping up the neighbour first leaves full nodes behind a run of appends.
+                match left.filter(|&left| appended && left < most && left + count <= 2 * most) {
+                    Some(_) => regroup(meta, parent, step.level, index - 1..index + 1, Some(most))?,
+                    None => regroup(meta, parent, step.level, index..index + 1, Some(count / 2))?,
+                }
+            } else if count < fewest && siblings.len() > 1 {
+                let first = index.saturating_sub(1);
+                let together = usize::from(siblings[first].count) + 1 + usize::from(siblings[first + 1].count);
+                regroup(meta, parent, step.level, first..first + 2, (together > most).then_some(together / 2))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn split_root(self, meta: &mut Meta, below: Level, old: Child) -> Result<()> {
+        let widths = meta.widths;
+        let header = meta.modify::<Header>(self.address, ())?;
+        header.deepen(widths)?;
+        let level = header.level(header.depth());
+        let address = meta.allocate(Kind::BTree, level.node_size.into())?;
+        meta.insert(address, Node { level, records: Vec::new(), children: vec![old] });
+        let root = Step { level, child: Child { address, count: 1, total: old.total }, index: 0 };
+        regroup(meta, root, below, 0..1, Some(usize::from(old.count) / 2))?;
+        meta.modify::<Header>(self.address, ())?.root = Some(root.child);
+        Ok(())
+    }
+
+    fn drop_root(self, meta: &mut Meta, root: Step) -> Result<()> {
+        let heir = root.modify(meta)?.children.pop();
+        let header = meta.modify::<Header>(self.address, ())?;
+        header.root = heir;
+        header.flatten();
+        meta.free(Kind::BTree, root.child.address, root.level.node_size.into())
+    }
+}
+
+/// Pools one or two neighbouring children of `parent`, and makes one node of them, or two if cut at record `cut`.
+fn regroup(meta: &mut Meta, parent: Step, level: Level, taken: Range<usize>, cut: Option<usize>) -> Result<()> {
+    let size = usize::from(level.record_size);
+    let above = parent.modify(meta)?;
+    let (first, second) = (above.children[taken.start], (taken.len() == 2).then(|| above.children[taken.start + 1]));
+    let separators = taken.start * size..(taken.end - 1) * size;
+    let separator = above.records[separators.clone()].to_vec();
+
+    let mut left = Node::clone(&*load(meta, level, first)?);
+    if let Some(second) = second {
+        if second.address == first.address {
+            return Err(Error::damaged(NODE, parent.child.address, "two of its children are the same"));
+        }
+        let right = load(meta, level, second)?;
+        left.records.extend_from_slice(&separator);
+        left.records.extend_from_slice(&right.records);
+        left.children.extend_from_slice(&right.children);
+    }
+
+    let put = |meta: &mut Meta, address, node: Node| {
+        let child = Child { address, count: node.count() as u16, total: node.total() };
+        meta.insert(address, node);
+        child
+    };
+    let (mut separator, mut right) = (Vec::new(), None);
+    if let Some(cut) = cut {
+        let records = left.records.split_off((cut + 1) * size);
+        let children = if level.depth == 0 { Vec::new() } else { left.children.split_off(cut + 1) };
+        separator = left.records.split_off(cut * size);
+        left.records.shrink_to(level.node_size as usize);
+        let address = match second {
+            Some(second) => second.address,
+            None => meta.allocate(Kind::BTree, level.node_size.into())?,
+        };
+        right = Some(put(meta, address, Node { level, records, children }));
+    } else if let Some(second) = second {
+        meta.free(Kind::BTree, second.address, level.node_size.into())?;
+    }
+    let left = put(meta, first.address, left);
+
+    let above = parent.modify(meta)?;
+    above.records.splice(separators, separator);
+    above.children.splice(taken, [left].into_iter().chain(right));
+    Ok(())
+}

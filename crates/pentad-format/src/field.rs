@@ -1,0 +1,25 @@
+//! Numbers in nodes that stay encoded in memory. Each slice is exactly one field.
+
+use crate::Address;
+
+#[inline]
+pub(crate) fn load(field: &[u8]) -> u64 {
+    match field.first_chunk() {
+        Some(bytes) => u64::from_le_bytes(*bytes),
+        None => field.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte)),
+    }
+}
+
+#[inline]
+pub(crate) fn load_address(field: &[u8]) -> Option<Address> {
+    Some(load(field)).filter(|&address| address != u64::MAX >> (64 - 8 * field.len().min(8)))
+}
+
+#[inline]
+pub(crate) fn store(field: &mut [u8], value: u64) {
+    if let Ok(field) = <&mut [u8; 8]>::try_from(&mut *field) {
+        *field = value.to_le_bytes();
+    } else {
+        field.iter_mut().zip(value.to_le_bytes().into_iter().chain([0; 24])).for_each(|(byte, value)| *byte = value);
+    }
+}
