@@ -1,6 +1,9 @@
 //! A store seen through HDF5 addresses, which count from the end of the user block.
 
+use std::sync::OnceLock;
+
 use pentad_format::Address;
+use pentad_format::object::CacheImage;
 use pentad_store::Store;
 
 use crate::{Error, Result};
@@ -10,9 +13,15 @@ pub(crate) struct Storage {
     pub store: Store,
     /// The size of the user block.
     pub base: u64,
+    /// Metadata that libhdf5 left in a cache image, in a file that is only read.
+    pub cache_image: OnceLock<CacheImage>,
 }
 
 impl Storage {
+    pub fn new(store: Store, base: u64) -> Self {
+        Self { store, base, cache_image: OnceLock::new() }
+    }
+
     /// The offset in the store of `len` bytes at `address`.
     #[inline]
     pub fn offset(&self, address: Address, len: usize) -> Result<u64> {
@@ -23,7 +32,11 @@ impl Storage {
 
     #[inline]
     pub fn read(&self, address: Address, into: &mut [u8]) -> Result<()> {
-        Ok(self.store.read(self.offset(address, into.len())?, into)?)
+        self.store.read(self.offset(address, into.len())?, into)?;
+        if let Some(image) = self.cache_image.get() {
+            image.patch(address, into);
+        }
+        Ok(())
     }
 
     #[inline]

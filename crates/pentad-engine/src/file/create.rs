@@ -76,7 +76,7 @@ fn build(driver: Box<dyn Driver>, name: &Path, creation: &Creation, access: &Acc
     let (superblock, bounds) = plan(creation, access)?;
     let mut access = access.clone();
     access.store.writable = true;
-    let storage = Storage { store: Store::create(driver, &access.store)?, base: superblock.base };
+    let storage = Storage::new(Store::create(driver, &access.store)?, superblock.base);
     let mut meta = Meta::new(Arc::new(storage), superblock, bounds);
     meta.allocate(Kind::Superblock, meta.superblock.size() as u64)?;
     object::build_root(&mut meta, creation)?;

@@ -45,8 +45,9 @@ fn load(driver: Box<dyn Driver>, name: &Path, access: &Access) -> Result<Core> {
     store.set_committed_end(superblock.end);
 
     let bounds = if access.store.writable { fit_bounds(access.bounds, &superblock)? } else { access.bounds };
-    let mut meta = Meta::new(Arc::new(Storage { store, base: superblock.base }), superblock, bounds);
+    let mut meta = Meta::new(Arc::new(Storage::new(store, superblock.base)), superblock, bounds);
     object::load_extension(&mut meta, access.store.writable)?;
+    object::drop_cache_image(&mut meta)?;
     Core::new(name, access.clone(), meta)
 }
 

@@ -2,6 +2,8 @@
 
 use pentad_format::Encoder;
 use pentad_format::header::{Message, MessageKind, flags};
+use pentad_format::object::CacheImage;
+use crate::space::Kind;
 use pentad_format::superblock::BTreeK;
 
 use super::{ObjectSpec, SharedIndexSpec, header, links, shared};
@@ -35,8 +37,29 @@ pub(crate) fn load_extension(meta: &mut Meta, is_writable: bool) -> Result<()> {
     if let Some(k) = header::decode(meta, &extension, MessageKind::BTREE_K, BTreeK::decode)? {
         meta.superblock.btree_k = k;
     }
-    //IMAGE
+    if let Some(Some((image, size))) = header::decode(meta, &extension, MessageKind::CACHE_IMAGE, CacheImage::decode_message)? {
+        let bytes = meta.source().read_vec("metadata cache image", image, size)?;
+        let blocks = CacheImage::decode(bytes, meta.widths).map_err(|error| Error::from(error).at(image))?;
+        meta.objects.cache_image = Some((image, size));
+        if is_writable {
+            for (address, bytes) in blocks.blocks() {
+                meta.source().check("metadata cache image", address, bytes.len() as u64)?;
+                meta.storage.write(address, bytes)?;
+            }
+        } else {
+            meta.storage.cache_image.get_or_init(|| blocks);
+        }
+    }
     extension.find(MessageKind::SHARED_TABLE).map_or(Ok(()), |message| shared::load_table(meta, message.data))
+}
+
+/// Gives up the cache image of a file that is open for writing, whose blocks have gone to their own addresses.
+/// It would hide every change.
+pub(crate) fn drop_cache_image(meta: &mut Meta) -> Result<()> {
+    let image = meta.objects.cache_image.take_if(|_| meta.objects.is_writable);
+    let Some(((image, size), extension)) = image.zip(meta.superblock.extension) else { return Ok(()) };
+    header::remove(meta, extension, MessageKind::CACHE_IMAGE)?;
+    meta.free(Kind::Superblock, image, size)
 }
 
 /// Sets a message of the superblock extension, making the extension if there is none.

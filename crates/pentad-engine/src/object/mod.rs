@@ -29,7 +29,7 @@ pub use pentad_format::object::{GroupInfo, Link, SharedIndexSpec, Target};
 pub use self::attributes::Attribute;
 pub use self::change::{Change, Place};
 pub(crate) use self::change::{apply, create};
-pub(crate) use self::extension::{build_root, load_extension, set_file_message};
+pub(crate) use self::extension::{build_root, drop_cache_image, load_extension, set_file_message};
 pub(crate) use self::external::candidates;
 pub(crate) use self::handle::Pinned;
 pub use self::handle::{Group, Object, ObjectKind};

@@ -1,6 +1,7 @@
 //! The messages that make an object a group, and those that any object may have.
 
 mod attribute;
+mod cache_image;
 mod dense;
 mod group_info;
 mod link;
@@ -8,6 +9,7 @@ mod shared;
 mod small;
 
 pub use attribute::{AttributeMessage, Part};
+pub use cache_image::CacheImage;
 pub use dense::{AttributeRecord, Collection, DenseStorage};
 pub use group_info::GroupInfo;
 pub use link::{Link, LinkMessage, Target};
