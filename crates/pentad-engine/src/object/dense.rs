@@ -1,15 +1,15 @@
 //! What dense links and dense attributes have in common: a heap of messages, and trees that index it.
 
-use crate::object::pending::btree2::Parameters;
 use pentad_format::Address;
+use pentad_format::btree2::Parameters;
 use pentad_format::object::DenseStorage;
 use pentad_format::pipeline::Pipeline;
 
 use super::{CreationOrder, IndexSize};
 use crate::Result;
+use crate::heap::fractal::{FractalHeap, Plan};
+use crate::index::btree2::BTree2;
 use crate::meta::Meta;
-use crate::object::pending::btree2::BTree2;
-use crate::object::pending::fractal::{FractalHeap, Plan};
 use crate::space::Kind;
 
 /// The nodes that libhdf5 gives every index of messages.

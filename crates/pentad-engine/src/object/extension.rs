@@ -1,9 +1,9 @@
 //! The two headers that a superblock leads to: the root group's, and its own extension.
 
+use crate::space::Kind;
 use pentad_format::Encoder;
 use pentad_format::header::{Message, MessageKind, flags};
 use pentad_format::object::CacheImage;
-use crate::space::Kind;
 use pentad_format::superblock::BTreeK;
 
 use super::{ObjectSpec, SharedIndexSpec, header, links, shared};
@@ -37,7 +37,9 @@ pub(crate) fn load_extension(meta: &mut Meta, is_writable: bool) -> Result<()> {
     if let Some(k) = header::decode(meta, &extension, MessageKind::BTREE_K, BTreeK::decode)? {
         meta.superblock.btree_k = k;
     }
-    if let Some(Some((image, size))) = header::decode(meta, &extension, MessageKind::CACHE_IMAGE, CacheImage::decode_message)? {
+    if let Some(Some((image, size))) =
+        header::decode(meta, &extension, MessageKind::CACHE_IMAGE, CacheImage::decode_message)?
+    {
         let bytes = meta.source().read_vec("metadata cache image", image, size)?;
         let blocks = CacheImage::decode(bytes, meta.widths).map_err(|error| Error::from(error).at(image))?;
         meta.objects.cache_image = Some((image, size));

@@ -15,7 +15,6 @@ mod listing;
 mod mount;
 mod named_type;
 mod path;
-mod pending;
 mod shared;
 mod space;
 mod spec;

@@ -5,8 +5,8 @@ use pentad_format::Address;
 
 use super::dense::Trees;
 use super::{Group, IndexSize, Object, ObjectKind, attributes, header, links, shared};
+use crate::heap::global;
 use crate::meta::Meta;
-use crate::object::pending::global;
 use crate::space::Kind;
 use crate::{File, Result};
 

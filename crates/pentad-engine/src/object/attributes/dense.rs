@@ -8,9 +8,9 @@ use pentad_format::header::{MessageKind, flags};
 use pentad_format::object::{AttributeRecord, DenseStorage};
 
 use super::{Home, Stored};
+use crate::heap::fractal::{FractalHeap, Plan};
 use crate::meta::Meta;
 use crate::object::dense::Trees;
-use crate::object::pending::fractal::{FractalHeap, Plan};
 use crate::object::{CreationOrder, shared};
 use crate::{Error, Result};
 

@@ -5,10 +5,10 @@ use pentad_format::object::{AttributeMessage, Collection, DenseStorage, Part, Sh
 use pentad_format::{Address, Encoder};
 
 use super::{Description, Home, Stored, collection, dense, dense_storage, find, for_each, require};
+use crate::heap::global;
 use crate::meta::Meta;
 use crate::object::dense::Trees;
 use crate::object::listing::Members;
-use crate::object::pending::global;
 use crate::object::{encode_datatype, header, shared};
 use crate::{Error, Result};
 

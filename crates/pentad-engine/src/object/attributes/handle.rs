@@ -6,9 +6,9 @@ use pentad_format::datatype::Charset;
 use pentad_format::{Address, Dataspace, Datatype};
 
 use super::{Description, Renames, Stored, edit, find, list, require};
+use crate::heap::global::{self, HeapSink, HeapSource};
 use crate::meta::{Meta, zeroed};
 use crate::object::listing::{self, Members};
-use crate::object::pending::global::{self, HeapSink, HeapSource};
 use crate::object::{AttributeSpec, Change, NamedType, Object, Order, header, lifetime};
 use crate::{Error, File, Operation, Outcome, Result};
 
@@ -176,7 +176,7 @@ impl Attribute {
     /// Reads all its elements.
     pub fn read(&self, mut memory: MemoryMut) -> Result<()> {
         let (file, datatype) = (self.owner.file(), self.datatype());
-        let mut source = datatype.is_indirect().then(|| HeapSource::new(file));
+        let mut source = datatype.is_indirect().then(|| HeapSource::new(file)).transpose()?;
         let stored = file.view(|meta| self.stored(meta))?;
         let elements = &stored.bytes[stored.elements(self.state.description.size())?];
         let outcome = memory.unpack(datatype, elements, source.as_mut().map(|source| source as _));
@@ -249,8 +249,8 @@ pub(in crate::object) fn write(attribute: &Attribute, mut value: Memory) -> Resu
     pack(file, &mut value, datatype, &mut elements)?;
     file.edit(|meta| {
         let stored = attribute.stored(meta)?;
-        if !keeps_some && datatype.is_indirect() {
-            global::release(meta, datatype, &stored.bytes[stored.elements(size)?])?;
+        if datatype.is_indirect() {
+            global::release_replaced(meta, datatype, &stored.bytes[stored.elements(size)?], &elements)?;
         }
         edit::overwrite(meta, attribute.owner.address(), stored, &elements)?;
         lifetime::reap(meta)

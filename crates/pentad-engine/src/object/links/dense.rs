@@ -8,9 +8,9 @@ use pentad_format::pipeline::Pipeline;
 use pentad_format::{Decoder, Widths, checksum};
 use smallvec::SmallVec;
 
+use crate::heap::fractal::{FractalHeap, Plan};
 use crate::meta::Meta;
 use crate::object::dense::Trees;
-use crate::object::pending::fractal::{FractalHeap, Plan};
 use crate::object::{CreationOrder, Link};
 use crate::{Error, Result};
 

@@ -8,10 +8,10 @@ use pentad_format::object::{Collection, LinkMessage};
 use pentad_format::{Address, Encoder};
 
 use super::{Style, compact_find, dense, group_info, list, pipeline};
+use crate::index::symbols::{self, Symbol};
 use crate::meta::Meta;
 use crate::object::dense::Trees;
 use crate::object::listing::Members;
-use crate::object::pending::symbols::{self, Symbol};
 use crate::object::{GroupInfo, Link, ObjectKind, Order, Place, Target, header, lifetime};
 use crate::{Error, Result};
 

@@ -5,17 +5,17 @@ mod edit;
 
 use std::ops::ControlFlow;
 
-use crate::object::pending::SymbolTable;
 use pentad_format::header::{Header, Message, MessageKind, flags};
 use pentad_format::object::{Collection, DenseStorage, LinkMessage};
 use pentad_format::pipeline::Pipeline;
+use pentad_format::symbols::SymbolTable;
 use pentad_format::{Address, Decoder, Encoder, Release};
 
 pub(super) use self::edit::{Vacancy, destroy, remove, would_strand};
 use super::dense::Trees;
 use super::{CreationOrder, GroupInfo, GroupSpec, IndexSize, Link, ObjectKind, ObjectSpec, Order, Target, header};
+use crate::index::symbols::{self, Symbol};
 use crate::meta::Meta;
-use crate::object::pending::symbols::{self, Symbol};
 use crate::space::Kind;
 use crate::{Error, Result};
 

@@ -8,10 +8,10 @@ use pentad_format::object::{SharedIndex, SharedLocation, SharedRecord};
 use pentad_format::{Address, Encoder};
 
 use super::table;
+use crate::heap::fractal::{FractalHeap, Plan};
+use crate::index::btree2::BTree2;
 use crate::meta::{Meta, Node, Sink, Source};
 use crate::object::dense::{NODES, summing};
-use crate::object::pending::btree2::BTree2;
-use crate::object::pending::fractal::{FractalHeap, Plan};
 use crate::object::{IndexSize, header};
 use crate::space::Kind;
 use crate::{Error, Result};

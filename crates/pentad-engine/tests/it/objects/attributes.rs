@@ -45,14 +45,18 @@ fn an_old_header_refuses_a_large_attribute_and_stays_sound() {
     fails(root.rename_attribute(b"0", b"1"), "already exists");
     root.delete_attribute(b"1").unwrap();
     drop(root);
-    python("assert {k: v[-1] for k, v in h5py.File(path, 'r+').attrs.items()} == {'0': 0, '2': 2}", &folder.path("a.h5"));
+    python(
+        "assert {k: v[-1] for k, v in h5py.File(path, 'r+').attrs.items()} == {'0': 0, '2': 2}",
+        &folder.path("a.h5"),
+    );
 }
 
 #[test]
 fn many_attributes_are_renamed_listed_and_removed() {
     for (bounds, order) in [(EARLIEST, CreationOrder::Untracked), (Bounds::default(), CreationOrder::Indexed)] {
         let folder = Folder::new();
-        let spec = GroupSpec { object: ObjectSpec { attribute_order: order, ..ObjectSpec::bare() }, ..GroupSpec::default() };
+        let spec =
+            GroupSpec { object: ObjectSpec { attribute_order: order, ..ObjectSpec::bare() }, ..GroupSpec::default() };
         let group = folder.create("a.h5", bounds).create_group(b"g", &spec, &LinkSpec::default()).unwrap();
         (0..1500).for_each(|n| drop(set_bytes(&group, &format!("a{n}"), BYTE.into(), &[n as u8]).unwrap()));
         for index in [0, 1, 1499] {
@@ -104,7 +108,8 @@ fn a_named_type_lives_while_an_attribute_uses_it() {
         assert_eq!(root.attribute(b"a").unwrap().named_type().unwrap().unwrap().info().unwrap().link_count, 1);
         assert_eq!(read(&folder.path("b.h5")).attribute(b"a").unwrap().named_type().unwrap(), None);
         drop(root);
-        let script = "a = h5py.File(path, 'r+').attrs; assert a.get_id('a').get_type().committed() and a['a'] == 5; del a['a']";
+        let script =
+            "a = h5py.File(path, 'r+').attrs; assert a.get_id('a').get_type().committed() and a['a'] == 5; del a['a']";
         python(script, &folder.path("a.h5"));
     }
 }

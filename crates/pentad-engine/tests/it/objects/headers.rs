@@ -37,7 +37,10 @@ fn times_are_kept_only_where_asked() {
     let folder = Folder::new();
     let root = folder.create("a.h5", Bounds::default());
     let spec = GroupSpec { object: ObjectSpec::bare(), ..GroupSpec::default() };
-    assert_eq!(root.create_group(b"bare", &spec, &LinkSpec::default()).unwrap().info().unwrap().times, Default::default());
+    assert_eq!(
+        root.create_group(b"bare", &spec, &LinkSpec::default()).unwrap().info().unwrap().times,
+        Default::default()
+    );
     let change = make_group(&root, "timed").info().unwrap().times.change;
     assert!(change.abs_diff(std::time::UNIX_EPOCH.elapsed().unwrap().as_secs() as u32) < 600);
     drop(root);

@@ -57,7 +57,8 @@ fn wide_groups_and_long_names_go_both_ways() {
     for bounds in [EARLIEST, Bounds::default()] {
         let folder = Folder::new();
         let root = folder.create("a.h5", bounds);
-        let names: Vec<String> = (0..700).map(|n| format!("n{n}")).chain([5000, 70_000].map(|n| "x".repeat(n))).collect();
+        let names: Vec<String> =
+            (0..700).map(|n| format!("n{n}")).chain([5000, 70_000].map(|n| "x".repeat(n))).collect();
         names.iter().for_each(|name| link(&root, name, Target::Hard(root.address())));
         drop(root);
         let script = "

@@ -11,10 +11,10 @@ use pentad_array::{Arena, Memory, MemoryMut};
 use pentad_engine::{
     Access, Attribute, AttributeSpec, Creation, File, Group, GroupSpec, IfExists, LinkSpec, Object, Result, TypeSpec,
 };
-use pentad_format::datatype::{ByteOrder, Charset};
+use pentad_format::datatype::Charset;
 use pentad_format::{Bounds, Dataspace, Datatype, Release};
 
-const BYTE: Datatype = Datatype::integer(1, false, ByteOrder::Little);
+const BYTE: Datatype = Datatype::U8;
 const EARLIEST: Bounds = Bounds { low: Release::Earliest, high: Release::LATEST };
 
 /// Gives a script `lib`, h5py's own libhdf5, for the calls that h5py lacks.

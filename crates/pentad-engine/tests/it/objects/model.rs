@@ -38,7 +38,9 @@ fn random_step(random: &mut fastrand::Rng, is_growing: bool) -> Step {
     let name = format!("k{}", random.u8(..11));
     let size = [1, 2, 3, 40, 41, 300, 5000, 70_000][random.usize(..8).min(random.usize(..12))];
     match random.u8(..20) {
-        0..12 if !is_growing => [step("unlink", &path, "-", 0), step("delete", owner, &name, 0)].into_iter().nth(random.usize(..2)).unwrap(),
+        0..12 if !is_growing => {
+            [step("unlink", &path, "-", 0), step("delete", owner, &name, 0)].into_iter().nth(random.usize(..2)).unwrap()
+        }
         0..3 => step("group", &path, "-", random.usize(..6)),
         3 => step("type", &path, "-", 0),
         4 => step("soft", &path, "-", size.min(5000)),
@@ -137,7 +139,9 @@ impl Case {
         if !by_us {
             return orders.push(self.order("create", &self.mixed, max_list));
         }
-        let index = |(kinds, min_size)| Some(SharedIndexSpec { kinds, min_size, max_list: self.max_list?, min_btree: self.max_list? / 2 });
+        let index = |(kinds, min_size)| {
+            Some(SharedIndexSpec { kinds, min_size, max_list: self.max_list?, min_btree: self.max_list? / 2 })
+        };
         let shared_indexes = [(1 << 1 | 1 << 3, 0), (1 << 12, 50)].into_iter().filter_map(index).collect();
         let creation = Creation { shared_indexes, ..Creation::default() };
         File::create(&self.mixed, IfExists::Fail, &creation, &writable(self.bounds)).unwrap().close().unwrap();
@@ -148,7 +152,9 @@ impl Case {
         let file = File::open(&self.mixed, &writable(self.bounds)).unwrap();
         let outcomes = std::fs::read_to_string(self.steps.with_extension("outcomes")).unwrap();
         assert_eq!(outcomes.len(), steps.len());
-        for (step, outcome) in steps.iter().zip(outcomes.chars()).filter(|(step, to)| *to == '+' || step.verb != "rename") {
+        for (step, outcome) in
+            steps.iter().zip(outcomes.chars()).filter(|(step, to)| *to == '+' || step.verb != "rename")
+        {
             let ours = run(&file.root().unwrap(), step);
             let Step { verb, path, name, number } = step;
             assert_eq!(ours.is_ok(), outcome == '+', "{verb} {path} {name} {number}: {ours:?} in {:?}", self.mixed);
@@ -187,7 +193,11 @@ fn take_turns(seed: u64, settings: &[(Bounds, Option<u16>)], rounds: &[bool], le
             lists.push(steps);
         }
         libhdf5(&std::mem::take(&mut orders));
-        cases.iter().enumerate().filter(|(index, _)| is_ours(*index, round)).for_each(|(index, case)| case.follow(&lists[index]));
+        cases
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| is_ours(*index, round))
+            .for_each(|(index, case)| case.follow(&lists[index]));
         if round % 2 == 1 {
             let paths = cases.iter().flat_map(|case| [&case.pure, &case.mixed]);
             libhdf5(&paths.map(|path| format!("describe|{}", path.display())).collect::<Vec<_>>());
@@ -213,6 +223,7 @@ fn the_libraries_take_turns_with_shared_messages() {
 #[test]
 fn every_pair_of_bounds_works() {
     let pairs = Release::ALL.into_iter().flat_map(|low| Release::ALL.map(|high| Bounds { low, high }));
-    let settings: Vec<_> = pairs.filter(|bounds| bounds.high >= bounds.low.max(Release::V1_8)).map(|bounds| (bounds, None)).collect();
+    let settings: Vec<_> =
+        pairs.filter(|bounds| bounds.high >= bounds.low.max(Release::V1_8)).map(|bounds| (bounds, None)).collect();
     take_turns(3, &settings, &[true, true], 40);
 }

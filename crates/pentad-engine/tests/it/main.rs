@@ -1,0 +1,3 @@
+//! The engine against libhdf5, through h5py.
+
+mod objects;
