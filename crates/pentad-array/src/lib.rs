@@ -13,16 +13,22 @@ mod indirect;
 #[allow(unsafe_code)]
 mod kernels;
 mod memory;
+mod native;
+mod number;
 mod plan;
 mod runs;
 mod selection;
 
 pub use arena::Arena;
-pub use convert::{Context, Conversion, Converter, Converters, Exception, Exceptions, Rules, Strides, Verdict};
+pub use convert::{
+    Context, Conversion, Converter, Converters, Exception, Exceptions, Rules, Strides, Verdict, describe,
+};
 pub use error::{Error, Result};
 pub use indirect::{Item, Sink, Source};
 pub use kernels::{Output, Target, fill};
 pub use memory::{Memory, MemoryMut};
+pub use native::{NATIVE_LONG_DOUBLE, native, native_with};
+pub use number::{BigInteger, Magnitude, Number, Real};
 pub use plan::{Pair, Part, Plan};
 pub use runs::{Run, Runs};
 pub use selection::{Hyperslab, Irregular, Points, Region, Selection, SetOp, Slice};

@@ -2,6 +2,7 @@
 
 use pentad_format::Datatype;
 
+use crate::convert::Complete;
 use crate::{Context, Conversion, Converters, Error, Exceptions, Plan, Result, Rules, Selection, Sink, Source};
 
 static ALL: Selection = Selection::All;
@@ -81,10 +82,10 @@ impl<'a> Memory<'a> {
         validate(self.selection, self.dims, self.datatype.size, self.bytes.len(), count)
     }
 
-    /// The conversion from these elements to `stored`.
+    /// The conversion from these elements to `stored`. Under [`Rules::Exact`], that must have all their members.
     #[inline]
     pub fn conversion_to(&self, stored: &Datatype) -> Result<Conversion> {
-        Conversion::with_converters(self.datatype, stored, self.rules, self.converters)
+        Conversion::compile(self.datatype, stored, self.rules, self.converters, Complete::Source)
     }
 
     /// The context for that conversion.
@@ -133,10 +134,10 @@ impl<'a> MemoryMut<'a> {
         validate(self.selection, self.dims, self.datatype.size, self.bytes.len(), count)
     }
 
-    /// The conversion from `stored` to these elements.
+    /// The conversion from `stored` to these elements. Under [`Rules::Exact`], that must have all their members.
     #[inline]
     pub fn conversion_from(&self, stored: &Datatype) -> Result<Conversion> {
-        Conversion::with_converters(stored, self.datatype, self.rules, self.converters)
+        Conversion::compile(stored, self.datatype, self.rules, self.converters, Complete::Destination)
     }
 
     /// The buffer, and the context for that conversion.

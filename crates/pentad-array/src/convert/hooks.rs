@@ -5,7 +5,7 @@ use std::sync::Arc;
 use pentad_format::Datatype;
 
 use super::Strides;
-use crate::{Result, Sink, Source};
+use crate::{Error, Result, Sink, Source};
 
 /// What a conversion may do to a value.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -65,6 +65,22 @@ pub struct Context<'a> {
     pub sink: Option<&'a mut dyn Sink>,
     /// Decides on values that do not convert exactly.
     pub exceptions: Option<&'a mut dyn Exceptions>,
+}
+
+impl Context<'_> {
+    /// Asks the handler, and returns whether it wrote `dst`.
+    pub(super) fn handle(
+        &mut self,
+        exception: Exception,
+        types: [&Datatype; 2],
+        src: &[u8],
+        dst: &mut [u8],
+    ) -> Result<bool> {
+        match self.exceptions.as_mut().map(|handler| handler.handle(exception, types, src, dst)) {
+            Some(Verdict::Abort) => Err(Error::Aborted),
+            verdict => Ok(verdict == Some(Verdict::Handled)),
+        }
+    }
 }
 
 /// A conversion from outside. A plan that holds one is not [thread-safe](super::Conversion::is_thread_safe).

@@ -1,48 +1,112 @@
 //! Conversion between datatypes, compiled once for each pair.
 
+mod batch;
+mod compile;
+mod describe;
 mod hooks;
+mod labels;
+mod numeric;
+mod scalar;
+mod step;
+mod text;
+
+use std::sync::Arc;
 
 use pentad_format::Datatype;
 
+pub use batch::Strides;
+pub(crate) use compile::Complete;
+pub use describe::describe;
 pub use hooks::{Context, Converter, Converters, Exception, Exceptions, Rules, Verdict};
 
-use crate::kernels::{Buffer, Stretches};
 use crate::{Error, Result};
-
-/// The bytes from one element's start to the next. A source stride of zero repeats one element.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Strides {
-    /// In the source.
-    pub src: usize,
-    /// In the destination.
-    pub dst: usize,
-}
+use batch::Batch;
+use compile::Compiler;
+use step::Step;
 
 /// A plan for turning elements of one type into another. Cloning is cheap.
 #[derive(Clone)]
 pub struct Conversion {
     sizes: Strides,
+    needs: Needs,
+    /// `None` copies the bytes.
+    step: Option<Arc<Step>>,
+}
+
+/// What a conversion asks of those who run it.
+#[derive(Clone, Copy, Debug, Default)]
+struct Needs {
+    background: bool,
+    indirect: bool,
+    /// The calling thread and its context.
+    caller: bool,
+    can_fail: bool,
+}
+
+impl Needs {
+    const FALLIBLE: Self = Self { background: false, indirect: false, caller: false, can_fail: true };
+    const INDIRECT: Self = Self { indirect: true, caller: true, ..Self::FALLIBLE };
+
+    fn and(self, other: Self) -> Self {
+        Self {
+            background: self.background | other.background,
+            indirect: self.indirect | other.indirect,
+            caller: self.caller | other.caller,
+            can_fail: self.can_fail | other.can_fail,
+        }
+    }
+}
+
+impl std::fmt::Debug for Conversion {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.debug_struct("Conversion").field("sizes", &self.sizes).field("needs", &self.needs).finish_non_exhaustive()
+    }
 }
 
 impl Conversion {
-    /// Compiles the conversion, or says why there is none.
+    /// Compiles the conversion between two valid types, or says why there is none. Compounds go by their members'
+    /// names, and enumerations by their labels. Between equal types nothing is checked.
     #[inline]
     pub fn new(src: &Datatype, dst: &Datatype, rules: Rules) -> Result<Self> {
         Self::with_converters(src, dst, rules, None)
     }
 
     /// The same, with conversions that replace the built-in ones.
-    pub fn with_converters(src: &Datatype, dst: &Datatype, _: Rules, _: Option<&dyn Converters>) -> Result<Self> {
-        if src != dst || src.is_indirect() {
-            return Err(Error::Inconvertible("the datatypes differ".into()));
+    #[inline]
+    pub fn with_converters(
+        src: &Datatype,
+        dst: &Datatype,
+        rules: Rules,
+        converters: Option<&dyn Converters>,
+    ) -> Result<Self> {
+        Self::compile(src, dst, rules, converters, Complete::Neither)
+    }
+
+    #[inline]
+    pub(crate) fn compile(
+        src: &Datatype,
+        dst: &Datatype,
+        rules: Rules,
+        converters: Option<&dyn Converters>,
+        complete: Complete,
+    ) -> Result<Self> {
+        if src.bits().is_some() && src == dst {
+            return Ok(Self::identity(src.size));
         }
-        Ok(Self::identity(src.size))
+        if let Err(why) = src.validate().and(dst.validate()) {
+            return Err(Error::Inconvertible(why.into()));
+        }
+        Compiler { rules, converters, complete }.compile(src, dst)
     }
 
     /// Copies elements of `size` bytes.
     #[inline]
     pub fn identity(size: usize) -> Self {
-        Self { sizes: Strides { src: size, dst: size } }
+        Self { sizes: Strides::both(size), needs: Needs::default(), step: None }
+    }
+
+    fn of(sizes: Strides, needs: Needs, step: Step) -> Self {
+        Self { sizes, needs, step: Some(Arc::new(step)) }
     }
 
     /// The bytes in a source element.
@@ -60,52 +124,67 @@ impl Conversion {
     /// Whether copying the bytes does the same.
     #[inline]
     pub fn is_identity(&self) -> bool {
-        true
+        self.step.is_none()
     }
 
-    /// Whether some bytes of the destination are kept or read.
+    /// Whether some bytes of the destination, if only the gaps in a compound, are kept or read.
     #[inline]
     pub fn needs_background(&self) -> bool {
-        false
+        self.needs.background
     }
 
     /// Whether it needs a source or a sink.
     #[inline]
     pub fn is_indirect(&self) -> bool {
-        false
+        self.needs.indirect
     }
 
     /// Whether any thread may run it, with an empty context.
     #[inline]
     pub fn is_thread_safe(&self) -> bool {
-        true
+        !self.needs.caller
     }
 
     /// Whether some value can make it fail, apart from the doings of an exception handler.
     #[inline]
     pub fn can_fail(&self) -> bool {
-        false
+        self.needs.can_fail
     }
 
-    /// Converts the first `count` elements. `dst` holds the background.
+    /// Converts the first `count` elements. `dst` holds the background, and is partly written after an error.
     #[inline]
     pub fn run(&self, src: &[u8], dst: &mut [u8], count: usize, context: &mut Context) -> Result<()> {
         self.run_strided(src, dst, self.sizes, count, context)
     }
 
     /// The same for elements that lie apart.
+    #[inline]
     pub fn run_strided(
         &self,
         src: &[u8],
         dst: &mut [u8],
         strides: Strides,
         count: usize,
-        _: &mut Context,
+        context: &mut Context,
     ) -> Result<()> {
-        let to = Stretches { start: 0, length: self.sizes.dst, stride: strides.dst, repeat: count };
-        if count > 0 {
-            Buffer::new(dst).copy(to, src, Stretches { stride: strides.src, ..to });
+        let Some(last) = count.checked_sub(1) else { return Ok(()) };
+        for (actual, stride, size) in
+            [(src.len(), strides.src, self.sizes.src), (dst.len(), strides.dst, self.sizes.dst)]
+        {
+            let needed = last.saturating_mul(stride).saturating_add(size);
+            if needed > actual {
+                return Err(Error::Buffer { needed: needed as u64, actual });
+            }
         }
-        Ok(())
+        self.run_batch(Batch { src, dst, sizes: self.sizes, strides, count }, context)
+    }
+
+    #[inline]
+    fn run_batch(&self, batch: Batch, context: &mut Context) -> Result<()> {
+        let Some(step) = &self.step else {
+            batch.copy();
+            return Ok(());
+        };
+        step.run(batch, context)
     }
 }

@@ -1,6 +1,7 @@
 //! The inner loops, and with them all of this crate's `unsafe`.
 
 mod copy;
+pub(crate) mod numeric;
 mod output;
 
 pub use copy::fill;

@@ -1,9 +1,14 @@
 //! Selections: plain values that name elements of an array.
 
+mod blocks;
 mod hyperslab;
 mod irregular;
+mod lists;
 mod points;
+mod project;
+mod serial;
 mod spans;
+mod unlimited;
 
 use std::ops::Range;
 use std::sync::Arc;

@@ -22,6 +22,8 @@ pub(crate) type Tree = Option<Arc<Level>>;
 pub(crate) struct Level {
     /// The number of elements, saturating.
     pub count: u64,
+    /// The number of boxes, saturating.
+    pub blocks: u64,
     pub spans: SmallVec<[Span; 1]>,
 }
 
@@ -56,6 +58,7 @@ impl Level {
             }
             below.clone_from(&last.below);
         }
+        self.blocks = self.blocks.saturating_add(below.as_ref().map_or(1, |below| below.blocks));
         self.spans.push(Span { start: range.start, end: range.end, before, below });
     }
 
