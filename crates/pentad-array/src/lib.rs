@@ -7,6 +7,7 @@
 #![deny(unsafe_code)]
 
 mod arena;
+mod blocks;
 mod convert;
 mod error;
 mod indirect;
@@ -15,11 +16,13 @@ mod kernels;
 mod memory;
 mod native;
 mod number;
+pub mod pages;
 mod plan;
 mod runs;
 mod selection;
 
 pub use arena::Arena;
+pub use blocks::Blocks;
 pub use convert::{
     Context, Conversion, Converter, Converters, Exception, Exceptions, Rules, Strides, Verdict, describe,
 };
