@@ -4,6 +4,7 @@
 
 #![warn(missing_docs)]
 
+pub mod check;
 mod confine;
 mod error;
 mod file;

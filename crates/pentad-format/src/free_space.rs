@@ -149,11 +149,19 @@ impl Manager {
 
     /// Decodes the list of the manager whose header is at `header`.
     pub fn decode_list(&self, input: &mut Decoder, header: Address) -> Result<Vec<Section>> {
+        let mut again = input.clone();
+        self.decode_list_with(input, header, self.field_widths()[1]).or_else(|error| {
+            // Releases before 1.8.0 left no room for the largest size itself.
+            self.decode_list_with(&mut again, header, bytes_for(self.max_size.saturating_sub(1))).map_err(|_| error)
+        })
+    }
+
+    fn decode_list_with(&self, input: &mut Decoder, header: Address, size_width: usize) -> Result<Vec<Section>> {
         input.signature(b"FSSE")?;
         input.version(0..=0)?;
         let owner = input.address()?;
         input.require(owner == header, "it belongs to another manager")?;
-        let ([count_width, size_width, offset_width], mut sections) = (self.field_widths(), Vec::new());
+        let ([count_width, _, offset_width], mut sections) = (self.field_widths(), Vec::new());
         while (sections.len() as u64) < self.stored_count {
             let (count, size) = (input.uint(count_width)?, input.uint(size_width)?);
             for _ in 0..count {

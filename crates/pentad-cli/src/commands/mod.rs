@@ -1,5 +1,6 @@
 //! The subcommands, one module each.
 
+mod check;
 mod completions;
 mod run;
 
@@ -11,6 +12,8 @@ use anyhow::Result;
 #[derive(clap::Parser)]
 #[command(name = "pentad", version)]
 pub enum Command {
+    /// Verify every structure and chunk of a file, and find overlapping and leaked space.
+    Check(check::Options),
     /// Run a program with Pentad in place of libhdf5.
     Run(run::Options),
     /// Print a script that completes this command in a shell.
@@ -20,6 +23,7 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> Result<ExitCode> {
         match self {
+            Self::Check(options) => check::run(&options),
             Self::Run(options) => run::run(&options),
             Self::Completions(options) => completions::run(&options),
         }
@@ -27,6 +31,9 @@ impl Command {
 
     /// The exit code for an error. Commands whose verdict may be 1 use 2.
     pub fn failure_code(&self) -> u8 {
-        1
+        match self {
+            Self::Check(_) => 2,
+            _ => 1,
+        }
     }
 }

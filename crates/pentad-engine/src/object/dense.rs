@@ -53,6 +53,16 @@ impl Trees {
         self.by_name(meta, storage)?.count(meta)
     }
 
+    /// Fails unless both trees have as many records.
+    pub fn verify_counts(self, meta: &mut Meta, storage: DenseStorage) -> Result<()> {
+        let Some(by_order) = self.by_order(meta, storage)? else { return Ok(()) };
+        if by_order.count(meta)? != self.count(meta, storage)? {
+            let why = "it and the index by name differ in length";
+            return Err(crate::Error::damaged("index by creation order", by_order.address(), why));
+        }
+        Ok(())
+    }
+
     /// Frees the storage, and nothing that its messages point to.
     pub fn destroy(self, meta: &mut Meta, storage: DenseStorage) -> Result<()> {
         self.by_name(meta, storage)?.destroy(meta)?;

@@ -28,7 +28,7 @@ impl ObjectKind {
     }
 
     #[inline]
-    pub(super) fn of(header: &Header) -> Result<Self> {
+    pub(crate) fn of(header: &Header) -> Result<Self> {
         if header.has(MessageKind::SYMBOL_TABLE) || header.has(MessageKind::LINK_INFO) {
             Ok(Self::Group)
         } else if !header.has(MessageKind::DATATYPE) {

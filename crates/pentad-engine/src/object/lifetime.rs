@@ -31,7 +31,7 @@ impl Objects {
 }
 
 #[inline]
-pub(super) fn stored_count(header: &Header) -> Result<u32> {
+pub(crate) fn stored_count(header: &Header) -> Result<u32> {
     match header.find(MessageKind::REFERENCE_COUNT) {
         Some(message) if header.prefix().version > 1 => Ok(decode_count(message.data)?),
         _ => Ok(header.prefix().links),

@@ -26,6 +26,7 @@ pub use pentad_format::header::{CreationOrder, Phases, Times, Usage};
 pub use pentad_format::object::{GroupInfo, Link, SharedIndexSpec, Target};
 
 pub use self::attributes::Attribute;
+pub(crate) use self::attributes::verify_attributes;
 pub use self::change::{Change, Place};
 pub(crate) use self::change::{apply, create};
 pub(crate) use self::extension::{build_root, drop_cache_image, load_extension, set_file_message};
@@ -33,6 +34,8 @@ pub(crate) use self::external::candidates;
 pub(crate) use self::handle::Pinned;
 pub use self::handle::{Group, Object, ObjectKind};
 pub use self::info::{IndexSize, ObjectInfo};
+pub(crate) use self::lifetime::stored_count;
+pub(crate) use self::links::verified_links;
 pub use self::links::{GroupStatus, LinkStorage};
 pub use self::named_type::NamedType;
 pub(crate) use self::named_type::{datatype_of, encode_datatype};

@@ -4,6 +4,7 @@ mod dense;
 mod edit;
 mod handle;
 mod renames;
+mod verify;
 
 use pentad_format::datatype::Charset;
 use pentad_format::header::{Header, Message, MessageKind, Slot};
@@ -14,6 +15,7 @@ pub(super) use self::edit::{delete, destroy, rename};
 pub use self::handle::Attribute;
 pub(super) use self::handle::{create, write};
 pub(super) use self::renames::Renames;
+pub(crate) use self::verify::verify_attributes;
 use super::dense::Trees;
 use super::{Order, header, named_type, shared};
 use crate::meta::Meta;

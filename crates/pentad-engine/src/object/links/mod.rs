@@ -2,6 +2,7 @@
 
 mod dense;
 mod edit;
+mod verify;
 
 use std::ops::ControlFlow;
 
@@ -12,6 +13,7 @@ use pentad_format::symbols::SymbolTable;
 use pentad_format::{Address, Decoder, Encoder, Release};
 
 pub(super) use self::edit::{Vacancy, destroy, remove, would_strand};
+pub(crate) use self::verify::verified_links;
 use super::dense::Trees;
 use super::{CreationOrder, GroupInfo, GroupSpec, IndexSize, Link, ObjectKind, ObjectSpec, Order, Target, header};
 use crate::index::symbols::{self, Symbol};
