@@ -28,4 +28,4 @@ pub use object::{
 };
 pub use operation::{Operation, Outcome};
 pub use options::{Access, Creation, IfExists};
-pub use space::Kind;
+pub use space::{Alignment, FreeSection, Kind};

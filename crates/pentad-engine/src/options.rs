@@ -1,15 +1,18 @@
 //! How a file is created, and how it is opened.
 
+use pentad_format::file_space::FileSpace;
 use pentad_format::superblock::BTreeK;
 use pentad_format::{Bounds, Widths};
 
-use crate::{GroupSpec, SharedIndexSpec};
+use crate::{Alignment, GroupSpec, SharedIndexSpec};
 
 /// The choices that last while a file is open.
 #[derive(Clone, Debug, Default)]
 pub struct Access {
     /// Which structure versions may be written.
     pub bounds: Bounds,
+    /// Where larger allocations start.
+    pub alignment: Alignment,
     /// Writing, locking and syncing.
     pub store: pentad_store::Options,
 }
@@ -32,6 +35,8 @@ pub struct Creation {
     pub widths: Widths,
     /// The node sizes of version 1 B-trees.
     pub btree_k: BTreeK,
+    /// How space is handed out, and whether libhdf5 is told what is free.
+    pub file_space: FileSpace,
     /// What the root group is created with.
     pub root: GroupSpec,
     /// Which messages are stored once, however many objects have them.

@@ -187,8 +187,9 @@ impl Manager {
         Ok(sections)
     }
 
-    /// Encodes the list of `sections` for a header at `header`, and takes over their totals and its size.
-    pub fn encode_list(&mut self, sections: &mut [Section], header: Address, out: &mut Encoder) {
+    /// Encodes the list of `sections` for a header at `header`, padded to `size`, and takes over their
+    /// totals and its size.
+    pub fn encode_list(&mut self, sections: &mut [Section], header: Address, size: u64, out: &mut Encoder) {
         sections.sort_unstable_by_key(|section| (section.size, section.offset));
         (self.stored_count, self.derived_count, self.space) = (sections.len() as u64, 0, 0);
         let [count_width, size_width, offset_width] = self.field_widths();
@@ -216,6 +217,7 @@ impl Manager {
                 }
             }
         }
+        out.pad_to(size.saturating_sub(4) as usize);
         out.checksum();
         (self.list_size, self.list_room) = (out.position() as u64, out.position() as u64);
     }

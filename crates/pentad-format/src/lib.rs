@@ -26,6 +26,7 @@ pub mod datatype;
 
 pub mod external_files;
 
+pub mod file_space;
 pub mod fill;
 
 pub mod fractal_heap;

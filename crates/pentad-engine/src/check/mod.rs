@@ -17,7 +17,7 @@ use self::ledger::Ledger;
 pub use self::report::{Extent, Problem, Remark, Report};
 use crate::meta::Meta;
 use crate::object::{self, ObjectKind, Target, header};
-use crate::{Error, ErrorKind, File, Kind, Result};
+use crate::{Error, ErrorKind, File, Kind, Result, space};
 
 /// An object's place in the order of discovery.
 type Id = usize;
@@ -77,6 +77,7 @@ impl File {
 impl Checker<'_> {
     fn run(&mut self) -> Result<()> {
         self.attempt(FILE, Self::superblock)?;
+        self.free_space()?;
         self.count_use(self.file.root_address(), None);
         let mut next = 0;
         while next < self.objects.len() {
@@ -157,6 +158,15 @@ impl Checker<'_> {
             visit(Kind::Superblock, address, size as u64);
         }
         object::extension_extents(meta, visit).map(drop)
+    }
+
+    fn free_space(&mut self) -> Result<()> {
+        let sections = self.attempt(FILE, |this, meta| {
+            space::extents(meta, &mut this.ledger.of(FILE))?;
+            space::free_sections(meta)
+        })?;
+        sections.into_iter().flatten().for_each(|free| self.ledger.add(FILE, None, free.address, free.size));
+        Ok(())
     }
 
     fn object(&mut self, id: Id) -> Result<()> {

@@ -67,6 +67,8 @@ impl Core {
 
     fn write_and_commit(&self, committed: &mut Committed, occasion: Occasion) -> Result<()> {
         let mut meta = self.meta.lock();
+        meta.settle_heaps()?;
+        meta.settle_space(occasion == Occasion::Close)?;
         meta.write_back()?;
 
         let (store, base) = (&self.storage.store, self.storage.base);
@@ -81,7 +83,12 @@ impl Core {
         }
         let commit =
             Commit { end: meta.superblock.end, fence: (base, &committed.fence), durable: occasion == Occasion::Sync };
-        Ok(if occasion == Occasion::Close { store.close(Some(&commit)) } else { store.commit(&commit) }?)
+        if occasion == Occasion::Close {
+            return Ok(store.close(Some(&commit))?);
+        }
+        store.commit(&commit)?;
+        meta.space_committed();
+        Ok(())
     }
 }
 

@@ -11,9 +11,8 @@ use super::open::fit_bounds;
 use super::registry::{self, Claim};
 use super::{Core, File};
 use crate::meta::Meta;
-use crate::space::Kind;
 use crate::storage::Storage;
-use crate::{Access, Creation, Error, ErrorKind, IfExists, Result, object};
+use crate::{Access, Creation, Error, ErrorKind, IfExists, Result, object, space};
 
 impl File {
     /// Creates a file at `path`, open for writing. If that fails, a file that was there is untouched.
@@ -56,6 +55,7 @@ fn plan(creation: &Creation, access: &Access) -> Result<(Superblock, Bounds)> {
     creation.root.check()?;
     let needed =
         if creation.shared_indexes.is_empty() { u8::from(btree_k.chunk != BTreeK::default().chunk) } else { 2 };
+    let needed = needed.max(space::plan(creation, access.bounds)?);
     let superblock = Superblock {
         version: access.bounds.version("superblock", [0, 2, 3, 3, 3, 3], needed).unwrap_or(needed),
         widths,
@@ -78,7 +78,7 @@ fn build(driver: Box<dyn Driver>, name: &Path, creation: &Creation, access: &Acc
     access.store.writable = true;
     let storage = Storage::new(Store::create(driver, &access.store)?, superblock.base);
     let mut meta = Meta::new(Arc::new(storage), superblock, bounds);
-    meta.allocate(Kind::Superblock, meta.superblock.size() as u64)?;
+    space::create(&mut meta, creation.file_space, &access)?;
     object::build_root(&mut meta, creation)?;
     Core::new(name, access, meta)
 }

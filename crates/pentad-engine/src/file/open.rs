@@ -11,7 +11,7 @@ use super::registry::{self, Claim};
 use super::{Core, File};
 use crate::meta::Meta;
 use crate::storage::Storage;
-use crate::{Access, Error, ErrorKind, Result, object};
+use crate::{Access, Error, ErrorKind, Result, object, space};
 
 impl File {
     /// Opens the file at `path`. One that this process has open already is shared.
@@ -47,6 +47,7 @@ fn load(driver: Box<dyn Driver>, name: &Path, access: &Access) -> Result<Core> {
     let bounds = if access.store.writable { fit_bounds(access.bounds, &superblock)? } else { access.bounds };
     let mut meta = Meta::new(Arc::new(Storage::new(store, superblock.base)), superblock, bounds);
     object::load_extension(&mut meta, access.store.writable)?;
+    space::load(&mut meta, access)?;
     object::drop_cache_image(&mut meta)?;
     Core::new(name, access.clone(), meta)
 }

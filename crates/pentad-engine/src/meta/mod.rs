@@ -39,7 +39,8 @@ pub(crate) struct Meta {
 
 impl Meta {
     pub fn new(storage: Arc<Storage>, superblock: Superblock, bounds: Bounds) -> Self {
-        let (widths, space) = (superblock.widths, Space::new(superblock.end - storage.base));
+        let (widths, space) =
+            (superblock.widths, Space::new(superblock.end - storage.base, storage.base, superblock.widths));
         Self {
             storage,
             widths,
@@ -116,10 +117,15 @@ impl Meta {
         self.changes
     }
 
+    /// Finishes what the heaps have put off, which may allocate and free.
+    pub fn settle_heaps(&mut self) -> Result<()> {
+        global::settle(self)?;
+        fractal::settle(self)
+    }
+
     /// Encodes every changed node into the store, uncommitted.
     pub fn write_back(&mut self) -> Result<()> {
-        global::settle(self)?;
-        fractal::settle(self)?;
+        self.settle_heaps()?;
         self.cache.write_back(&mut Sink { storage: &self.storage, scratch: &mut self.scratch, widths: self.widths })
     }
 

@@ -37,10 +37,10 @@ impl StoredManager {
         self.extents(meta).try_for_each(|(kind, address, len)| meta.free(kind, address, len))
     }
 
-    /// Encodes the list of `sections`, whose size the header then gives.
-    pub fn encode_list(&mut self, meta: &Meta, sections: &mut [Section]) -> Vec<u8> {
+    /// Encodes the list of `sections`, padded to `size`. The header then describes it.
+    pub fn encode_list(&mut self, meta: &Meta, sections: &mut [Section], size: u64) -> Vec<u8> {
         let mut list = Vec::new();
-        self.header.encode_list(sections, self.address, &mut pentad_format::Encoder::new(&mut list, meta.widths));
+        self.header.encode_list(sections, self.address, size, &mut pentad_format::Encoder::new(&mut list, meta.widths));
         list
     }
 

@@ -29,6 +29,18 @@ impl Ranges {
         self.total
     }
 
+    /// The length of the longest range.
+    #[inline]
+    pub fn longest(&self) -> u64 {
+        self.by_len.last().map_or(0, |&(len, _)| len)
+    }
+
+    /// The highest range.
+    #[inline]
+    pub fn last(&self) -> Option<Range<u64>> {
+        self.ends.last_key_value().map(|(&start, &end)| start..end)
+    }
+
     /// The ranges in order.
     pub fn iter(&self) -> impl Iterator<Item = Range<u64>> {
         self.ends.iter().map(|(&start, &end)| start..end)

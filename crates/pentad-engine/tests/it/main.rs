@@ -1,3 +1,5 @@
 //! The engine against libhdf5, through h5py.
 
+mod check;
 mod objects;
+mod space;

@@ -187,7 +187,7 @@ impl FractalHeap {
         let address =
             old.map_or_else(|| meta.allocate(Kind::Header, Manager::size(meta.widths)), |old| Ok(old.address))?;
         let mut manager = StoredManager { address, header };
-        let list = manager.encode_list(meta, sections);
+        let list = manager.encode_list(meta, sections, 0);
         // libhdf5 relies on the list filling its space exactly.
         let place = match old.and_then(|old| Some((old.header.list?, old.header.list_room))) {
             Some((place, room)) if room == list.len() as u64 => place,

@@ -15,7 +15,7 @@ fn exercise(plan: Plan, pipeline: Option<&Pipeline>) {
         let step = |meta: &mut _| {
             while objects.len() != target {
                 if objects.is_empty() || (random.u8(..4) > 0) == (objects.len() < target) {
-                    let limit = [8, 30, 300, plan.max_managed as usize][random.usize(..4)];
+                    let limit = [8, 30, 300, plan.max_managed as usize + 200][random.usize(..4)];
                     let data = vec![random.u8(..); random.usize(1..limit)];
                     objects.push((heap.insert(meta, &data)?, data));
                 } else {

@@ -164,7 +164,7 @@ fn user_defined_links_go_to_the_hook() {
     let access = LinkAccess { hooks: Some(Arc::new(Reversed)), ..LinkAccess::DEFAULT };
     assert_eq!(root.open_with(b"user/inner", &access).unwrap(), *inner);
     drop((root, inner));
-    python("assert h5py.File(path).id.links.get_info(b'user').type == 100", &folder.path("a.h5"));
+    python("f = h5py.File(path); assert f.id.links.get_info(b'user').type == 100", &folder.path("a.h5"));
 }
 
 #[test]

@@ -1,0 +1,208 @@
+//! Handing space out and taking it back.
+
+use std::ops::Range;
+
+use pentad_format::Address;
+use pentad_format::file_space::{Strategy, Usage};
+
+use super::{Alignment, Kind, Space};
+use crate::meta::Meta;
+use crate::{Error, Result};
+
+/// The most that a file grows by so that a large hole stays whole.
+const MAX_SPARED: u64 = 64 << 10;
+
+/// A flush leaves less than this free at the end of the file, where the next allocation finds it.
+const FLUSH_SLACK: u64 = 64 << 10;
+
+impl Space {
+    #[inline]
+    fn find_room(&mut self, kind: Kind, len: u64) -> Option<Address> {
+        let (index, usage) = (self.region_for(kind), kind.usage());
+        let reuses = self.reuses && self.info.settings.strategy.tracks_free_space();
+        if let Some(page) = self.info.settings.page() {
+            return self.regions[index].take_paged(usage, len, page, reuses);
+        }
+        if self.alignment.multiple > 1 && len >= self.alignment.threshold && kind != Kind::Superblock {
+            return self.find_aligned(index, len, reuses);
+        }
+        if reuses
+            && self.regions[index].has_hole(len)
+            && let Some(address) = self.take_hole(index, len)
+        {
+            return Some(address);
+        }
+        self.trim(index, 0);
+        match self.info.settings.strategy {
+            Strategy::Append => self.regions[index].append(len),
+            _ => self.regions[index].append_grouped(usage, len),
+        }
+    }
+
+    /// Something as large as what was just deleted is likely to follow. It fits the hole that
+    /// its predecessor left only if its header and the like go elsewhere.
+    #[inline(never)]
+    fn take_hole(&mut self, index: usize, len: u64) -> Option<Address> {
+        let hole = self.regions[index].holes(len).next()?;
+        let (size, spared) = (hole.end - hole.start, self.spared + len);
+        if spared < MAX_SPARED.min(size / 8) && size / 4 <= self.quarantine.total() {
+            self.spared = spared;
+            return None;
+        }
+        Some(self.regions[index].take(hole.start, len))
+    }
+
+    #[inline(never)]
+    fn find_aligned(&mut self, index: usize, len: u64, reuses: bool) -> Option<Address> {
+        let (Alignment { multiple, .. }, base) = (self.alignment, self.base);
+        let align = |address: Address| Some((address + base).checked_next_multiple_of(multiple)? - base);
+        let region = &mut self.regions[index];
+        let holes = region.holes(len).take(16).chain(region.holes(len.saturating_add(multiple - 1)).take(1));
+        let fit = |hole: Range<Address>| align(hole.start).filter(|&address| address <= hole.end - len);
+        let found = holes.filter(|_| reuses).find_map(fit);
+        if let Some(address) = found {
+            return Some(region.take(address, len));
+        }
+        self.trim(index, 0);
+        self.regions[index].append_aligned(len, align)
+    }
+
+    #[inline]
+    pub(super) fn trim(&mut self, index: usize, len: u64) {
+        self.regions[index].trim(len);
+        self.committed_ends[index] = self.committed_ends[index].min(self.regions[index].end);
+    }
+
+    /// Whatever is allocated now may be reached by a kept state.
+    fn enter_epoch(&mut self, epoch: u64) {
+        self.epoch = epoch;
+        self.recent = super::Ranges::default();
+        for (end, region) in self.committed_ends.iter_mut().zip(&mut self.regions) {
+            (*end, region.untouched) = (region.end, region.untouched.max(region.end));
+        }
+    }
+
+    /// Makes free what was freed before `epoch`.
+    pub(super) fn release(&mut self, epoch: u64) {
+        while let Some((usage, range)) = self.quarantine.release(epoch) {
+            let index = self.region_at(range.start);
+            self.regions[index].put_back(usage, range);
+        }
+    }
+
+    /// Whether `range` is allocated, as far as can be told.
+    pub(super) fn is_allocated(&self, range: &Range<Address>) -> bool {
+        let region = &self.regions[self.region_at(range.start)];
+        range.start > 0 && range.end <= region.end && !region.overlaps_free(range) && !self.quarantine.overlaps(range)
+    }
+
+    fn put_back(&mut self, usage: Usage, range: Range<Address>) {
+        let index = self.region_at(range.start);
+        self.regions[index].untouched = self.regions[index].untouched.max(range.end);
+        let mut old = range.start..self.committed_ends[index].clamp(range.start, range.end);
+        self.regions[index].put_back(usage, old.end..range.end);
+        while let Some(recent) = self.recent.overlap(&old) {
+            let recent = recent.start.max(old.start)..recent.end.min(old.end);
+            self.quarantine.admit(self.epoch, usage, recent.end..old.end);
+            self.recent.remove(recent.clone());
+            old.end = recent.start;
+            self.regions[index].put_back(usage, recent);
+        }
+        self.quarantine.admit(self.epoch, usage, old);
+        self.trim(index, 0);
+    }
+}
+
+impl Meta {
+    /// Finds room for `len` bytes, which read as zeros.
+    #[inline]
+    pub fn allocate(&mut self, kind: Kind, len: u64) -> Result<Address> {
+        self.read_ledger()?;
+        let address = if len <= self.space.max_len { self.space.find_room(kind, len) } else { None };
+        let address = address.ok_or_else(|| self.out_of_addresses(len))?;
+        self.claim(self.space.region_for(kind), address..address + len).map(|()| address)
+    }
+
+    #[cold]
+    pub(super) fn out_of_addresses(&self, len: u64) -> Error {
+        let (what, width) = if len > self.space.max_len && self.widths.length < 8 {
+            ("lengths", self.widths.length)
+        } else {
+            ("addresses", self.widths.address)
+        };
+        Error::limit(format!("the file has no room for {len} more bytes, since its {what} are {width} bytes wide"))
+    }
+
+    /// Records that `range` has just been allocated.
+    #[inline]
+    pub(super) fn claim(&mut self, index: usize, range: Range<Address>) -> Result<()> {
+        self.note_change();
+        let untouched = self.space.regions[index].untouched;
+        if range.start >= untouched { Ok(()) } else { self.reclaim(index, range.start..range.end.min(untouched)) }
+    }
+
+    #[inline(never)]
+    fn reclaim(&mut self, index: usize, range: Range<Address>) -> Result<()> {
+        let (base, space) = (self.space.base, &mut self.space);
+        space.ledger.note_reuse();
+        space.recent.insert(range.start..range.end.min(space.committed_ends[index]));
+        // While closing, even quarantined space is handed out, and the store must guard what it held.
+        Ok(if space.is_closing {
+            Ok(())
+        } else {
+            self.storage.store.declare_fresh(base + range.start..base + range.end)
+        }?)
+    }
+
+    /// Gives back a range, and forgets the node that starts it.
+    pub fn free(&mut self, kind: Kind, address: Address, len: u64) -> Result<()> {
+        if len == 0 {
+            return Ok(());
+        }
+        self.read_ledger()?;
+        let range = address..address.saturating_add(len);
+        if !self.space.is_allocated(&range) {
+            let why = format!("its {len} bytes are free already, or lie outside the file");
+            return Err(Error::damaged("block", address, why));
+        }
+        self.note_change();
+        self.forget(address);
+        if self.space.reuses {
+            let epoch = self.storage.store.epoch();
+            if epoch != self.space.epoch {
+                self.space.enter_epoch(epoch);
+            }
+            let is_large = self.space.info.settings.page().is_none_or(|page| len >= page);
+            self.space.ledger.note_free();
+            self.space.put_back(if is_large { Usage::Large } else { kind.usage() }, range);
+        }
+        Ok(())
+    }
+
+    /// Lengthens a range by `extra` bytes where it is, if that is possible.
+    pub fn try_extend(&mut self, kind: Kind, address: Address, len: u64, extra: u64) -> Result<bool> {
+        self.read_ledger()?;
+        let (index, end) = (self.space.region_at(address), address.saturating_add(len));
+        if extra == 0 || len.saturating_add(extra) > self.space.max_len {
+            return Ok(extra == 0);
+        }
+        self.space.trim(index, 0);
+        let extended = self.space.regions[index].extend(kind.usage(), address..end, extra);
+        extended.map_or(Ok(false), |()| self.claim(index, end..end + extra).map(|()| true))
+    }
+
+    /// Prepares the space for a commit, which may be the last. Nothing may be allocated before it follows.
+    pub fn settle_space(&mut self, is_closing: bool) -> Result<()> {
+        for index in 0..self.space.regions.len() {
+            self.space.regions[index].drain_pools();
+            self.space.trim(index, FLUSH_SLACK);
+        }
+        if is_closing { self.write_ledger() } else { self.guard_ledger() }
+    }
+
+    /// Takes in that a commit has been made.
+    pub fn space_committed(&mut self) {
+        self.space.enter_epoch(self.storage.store.epoch());
+        self.space.release(self.storage.store.oldest_kept_epoch());
+    }
+}

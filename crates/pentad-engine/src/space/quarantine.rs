@@ -1,0 +1,44 @@
+//! Freed ranges that a kept state of the file may still reach.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use pentad_format::Address;
+use pentad_format::file_space::Usage;
+
+use super::Ranges;
+
+#[derive(Clone, Default)]
+pub(super) struct Quarantine {
+    /// The ranges with the epochs that they were freed in, oldest first.
+    queue: VecDeque<(u64, Usage, Range<Address>)>,
+    all: Ranges,
+}
+
+impl Quarantine {
+    pub fn total(&self) -> u64 {
+        self.all.total()
+    }
+
+    pub fn overlaps(&self, range: &Range<Address>) -> bool {
+        self.all.overlap(range).is_some()
+    }
+
+    pub fn admit(&mut self, epoch: u64, usage: Usage, range: Range<Address>) {
+        if range.is_empty() {
+            return;
+        }
+        self.all.insert(range.clone());
+        match self.queue.back_mut() {
+            Some(last) if (last.0, last.1, last.2.end) == (epoch, usage, range.start) => last.2.end = range.end,
+            _ => self.queue.push_back((epoch, usage, range)),
+        }
+    }
+
+    /// Lets out one range that was freed before `epoch`.
+    pub fn release(&mut self, epoch: u64) -> Option<(Usage, Range<Address>)> {
+        let (_, usage, range) = self.queue.pop_front_if(|first| first.0 < epoch)?;
+        self.all.remove(range.clone());
+        Some((usage, range))
+    }
+}

@@ -1,0 +1,80 @@
+//! Pentad's record of free ranges, for files whose free space libhdf5 does not keep.
+//!
+//! To libhdf5 the ranges and the record are allocated, and nothing leads to them, so it can neither
+//! free nor overwrite them. `docs/file-space.md` has the argument in full.
+
+use pentad_format::Encoder;
+use pentad_format::file_space::{Anchor, Record};
+use pentad_format::header::{Message, MessageKind, flags};
+
+use super::Kind;
+use super::ledger::Entries;
+use crate::Result;
+use crate::meta::Meta;
+use crate::object::header;
+
+const NAME: &str = "record of free space";
+
+/// With less free space than this, a record would cost about as much as it saves.
+const MIN_TOTAL: u64 = 512;
+
+/// A shorter range is not worth its entry.
+const MIN_RANGE: u64 = 32;
+
+/// Only the longest ranges are kept, so that a small edit never reads or writes much.
+const MAX_RANGES: usize = 16_384;
+
+/// How many ranges the allocations for a record can add.
+const SLACK: usize = 1;
+
+pub(super) fn read(meta: &mut Meta) -> Result<Entries> {
+    let root = meta.superblock.root;
+    let message = header::peek(meta, root)?.find(MessageKind::GROUP_INFO);
+    let Some(anchor) = message.and_then(|message| Anchor::decode(message.data)) else { return Ok(Entries::default()) };
+    let mut source = meta.source();
+    let size = Record::decode_size(&mut source.read(NAME, anchor.address, Record::PREFIX)?)?;
+    let size = size.min(Record::size_for(MAX_RANGES + SLACK)).into();
+    let record = Record::decode(&mut source.read(NAME, anchor.address, size)?, anchor)?;
+    Ok(Entries { free: record.ranges, blocks: vec![(Kind::Header, anchor.address, size)] })
+}
+
+/// Puts `anchor`, or zeros in its place, into the root group's group info message.
+pub(super) fn set_anchor(meta: &mut Meta, anchor: Option<Anchor>) -> Result<()> {
+    let root = meta.superblock.root;
+    // An old-style group has no such message, and pays no heed to one with the default values.
+    let found = header::peek(meta, root)?.find(MessageKind::GROUP_INFO);
+    let (flags, mut data) = found.map_or((flags::CONSTANT, vec![0, 0]), |found| (found.flags, found.data.to_vec()));
+    data.resize(Anchor::position(&data), 0);
+    let mut out = Encoder::new(&mut data, meta.widths);
+    anchor.inspect(|anchor| anchor.encode(&mut out));
+    out.pad_to(Anchor::SIZE);
+    header::set(meta, root, &Message::new(MessageKind::GROUP_INFO, flags, &data))
+}
+
+fn draft(meta: &Meta) -> Record {
+    let mut ranges = meta.space.free_ranges(MIN_RANGE);
+    if ranges.len() > MAX_RANGES {
+        ranges.select_nth_unstable_by_key(MAX_RANGES, |(_, range)| std::cmp::Reverse(range.end - range.start));
+        ranges.truncate(MAX_RANGES);
+    }
+    Record { size: Record::size_for(ranges.len() + SLACK), ranges }
+}
+
+pub(super) fn write(meta: &mut Meta) -> Result<()> {
+    let (root, Record { ranges, size }) = (meta.superblock.root, draft(meta));
+    let is_worthwhile = ranges.iter().map(|(_, range)| range.end - range.start).sum::<u64>() >= MIN_TOTAL;
+    // A file that is all but full must still close.
+    let is_possible = meta.space.info.page_slack == 0 && meta.space.has_room(u64::from(size) + MIN_TOTAL);
+    if !is_worthwhile || !is_possible || header::check_writable(header::peek(meta, root)?).is_err() {
+        return Ok(());
+    }
+    // Making room for the anchor can allocate and free, so it comes first.
+    set_anchor(meta, None)?;
+    meta.tidy();
+    let size = draft(meta).size;
+    let address = meta.allocate_aside(Kind::Header, size.into())?;
+    let mut image = Vec::new();
+    let anchor = Record { size, ..draft(meta) }.encode(address, &mut Encoder::new(&mut image, meta.widths));
+    meta.storage.write(address, &image)?;
+    set_anchor(meta, Some(anchor))
+}
