@@ -6,6 +6,7 @@
 
 pub mod check;
 mod confine;
+mod dataset;
 mod error;
 mod file;
 mod heap;
@@ -18,6 +19,10 @@ pub mod pool;
 mod space;
 mod storage;
 
+pub use dataset::{
+    Allocated, CacheStats, ChunkInfo, Dataset, DatasetAccess, DatasetCreation, DatasetSpec, Element, ExternalFile,
+    FillSpec, LayoutSpec, VirtualView,
+};
 pub use error::{Error, ErrorKind, Result};
 pub use file::{Core, File};
 pub use object::{

@@ -13,6 +13,8 @@ pub struct Access {
     pub bounds: Bounds,
     /// Where larger allocations start.
     pub alignment: Alignment,
+    /// The bytes in each dataset's chunk cache. By default all share the process's budget.
+    pub chunk_cache: Option<usize>,
     /// Writing, locking and syncing.
     pub store: pentad_store::Options,
 }
