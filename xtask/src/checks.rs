@@ -13,7 +13,8 @@ pub fn test(shell: &Shell) -> Result<()> {
 
 pub fn lint(shell: &Shell) -> Result<()> {
     cmd!(shell, "cargo fmt --all --check").run()?;
-    cmd!(shell, "cargo clippy --workspace --all-targets -- --deny warnings").run()?;
+    cmd!(shell, "cargo clippy --workspace --all-targets --features pentad-conformance/full -- --deny warnings")
+        .run()?;
     cmd!(shell, "cargo doc --no-deps -p pentad").env("RUSTDOCFLAGS", "--deny warnings").run()?;
 
     let listing = cmd!(shell, "git ls-files *.py").read()?;
@@ -46,8 +47,8 @@ pub struct Conformance {
 pub fn conformance(shell: &Shell, options: &Conformance) -> Result<()> {
     dist::build(shell, &options.dist)?;
     let (profile, filters) = (&options.dist.profile, &options.filters);
-    let full = options.full.then_some("--include-ignored");
-    cmd!(shell, "cargo test --profile {profile} -p pentad-conformance -- --show-output {full...} {filters...}")
+    let full = options.full.then_some("--features=full");
+    cmd!(shell, "cargo test --profile {profile} -p pentad-conformance {full...} -- --show-output {filters...}")
         .envs(options.corpus.iter().map(std::path::absolute).flat_map(|path| Some(("PENTAD_CORPUS", path.ok()?))))
         .run()?;
     Ok(())

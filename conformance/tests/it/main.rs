@@ -1,4 +1,5 @@
 //! Pentad beside conda-forge's libhdf5 and its clients: `cargo xtask conformance`.
 //!
-//! Tests that are too slow for CI are `#[ignore]`d, and run under `--full`.
+//! `--full` turns on the feature `full`, for the sizes and the tests that are too slow for CI.
+
 mod check;
