@@ -8,6 +8,7 @@
 mod buffer;
 mod builtin;
 mod codec;
+mod coders;
 mod error;
 mod filter;
 mod kernels;

@@ -1,7 +1,11 @@
 //! The inner loops, in versions for the processor that is found at run time.
 
+pub mod bitshuffle;
 pub mod fletcher32;
+mod matches;
 pub mod shuffle;
+
+pub use matches::{copy_match, match_length};
 
 /// Defines a function whose body is compiled for each level of x86-64, and calls the best that the processor has.
 ///
