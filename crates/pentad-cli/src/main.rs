@@ -1,6 +1,7 @@
 //! The `pentad` command. Invoked as `h5ls`, `h5dump` and so on, it is that tool.
 
 mod commands;
+mod open;
 
 use std::ffi::OsString;
 use std::io;

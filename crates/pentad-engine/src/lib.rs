@@ -7,6 +7,7 @@
 pub mod check;
 mod confine;
 mod dataset;
+pub mod driver;
 mod error;
 mod file;
 mod heap;

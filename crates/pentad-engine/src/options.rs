@@ -4,6 +4,7 @@ use pentad_format::file_space::FileSpace;
 use pentad_format::superblock::BTreeK;
 use pentad_format::{Bounds, Widths};
 
+use crate::driver::DriverSpec;
 use crate::{Alignment, GroupSpec, SharedIndexSpec};
 
 /// The choices that last while a file is open.
@@ -15,6 +16,10 @@ pub struct Access {
     pub alignment: Alignment,
     /// The bytes in each dataset's chunk cache. By default all share the process's budget.
     pub chunk_cache: Option<usize>,
+    /// Where the bytes live.
+    pub driver: DriverSpec,
+    /// The bytes of a paged file that are kept in memory, in whole pages. Zero leaves the choice to Pentad.
+    pub page_buffer: usize,
     /// Writing, locking and syncing.
     pub store: pentad_store::Options,
 }

@@ -6,6 +6,7 @@
 mod driver;
 mod error;
 mod options;
+pub mod spec;
 mod store;
 
 pub use driver::{Disk, Driver, DriverInfo, Identity, Lock, Locked, Memory, Mode, Traits};

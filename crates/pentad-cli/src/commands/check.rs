@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use pentad_engine::{Access, ErrorKind, File};
+use pentad_engine::{ErrorKind, File};
+
+use crate::open::OneFile;
 
 #[derive(clap::Args)]
 #[command(
@@ -17,11 +19,13 @@ pub struct Options {
     leaks: bool,
     /// The file.
     file: PathBuf,
+    #[command(flatten)]
+    storage: OneFile,
 }
 
 pub fn run(options: &Options) -> Result<ExitCode> {
     let mut text = Vec::new();
-    let is_sound = match File::open(&options.file, &Access::default()) {
+    let is_sound = match File::open(&options.file, &options.storage.access(&options.file)?) {
         Ok(file) => {
             let report = file.check()?;
             for leak in report.leaks.iter().filter(|_| options.leaks) {

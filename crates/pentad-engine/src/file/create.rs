@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use pentad_format::Bounds;
 use pentad_format::superblock::{BTreeK, Superblock};
-use pentad_store::{Disk, Driver, Mode, Store};
+use pentad_store::{Driver, Mode, Store};
 
 use super::open::fit_bounds;
 use super::registry::{self, Claim};
@@ -18,8 +18,8 @@ impl File {
     /// Creates a file at `path`, open for writing. If that fails, a file that was there is untouched.
     pub fn create(path: impl AsRef<Path>, if_exists: IfExists, creation: &Creation, access: &Access) -> Result<Self> {
         let (path, mode) = (path.as_ref(), if if_exists == IfExists::Fail { Mode::CreateNew } else { Mode::Create });
-        let driver = plan(creation, access).and_then(|_| Ok(Disk::open(path, mode)?));
-        Self::create_on(Box::new(driver.map_err(|error| error.in_file(path))?), path, creation, access)
+        let driver = plan(creation, access).and_then(|_| Ok(access.driver.open(path, mode)?));
+        Self::create_on(driver.map_err(|error| error.in_file(path))?, path, creation, access)
     }
 
     /// Creates a file in what `driver` holds, giving up its content.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use pentad_format::superblock::{self, OPEN_FOR_SWMR, OPEN_FOR_WRITING, SIGNATURE, Superblock};
 use pentad_format::{Bounds, Cause, Release};
-use pentad_store::{Disk, Driver, Mode, Store};
+use pentad_store::{Driver, Mode, Store};
 
 use super::registry::{self, Claim};
 use super::{Core, File};
@@ -17,8 +17,8 @@ impl File {
     /// Opens the file at `path`. One that this process has open already is shared.
     pub fn open(path: impl AsRef<Path>, access: &Access) -> Result<Self> {
         let (path, mode) = (path.as_ref(), if access.store.writable { Mode::ReadWrite } else { Mode::Read });
-        let driver = Disk::open(path, mode).map_err(|error| Error::from(error).in_file(path))?;
-        Self::open_on(Box::new(driver), path, access)
+        let driver = access.driver.open(path, mode).map_err(|error| Error::from(error).in_file(path))?;
+        Self::open_on(driver, path, access)
     }
 
     /// Opens the file that `driver` holds. `name` is for messages, and for finding the files that it names.
