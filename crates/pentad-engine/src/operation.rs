@@ -19,6 +19,12 @@ pub enum Outcome {
 }
 
 impl File {
+    /// Makes several changes with no commit between them. Those that succeed stay, whatever follows.
+    #[inline]
+    pub fn together<T>(&self, changes: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.change(changes)
+    }
+
     /// Makes a change. Operations run side by side; a commit waits for those under way.
     pub fn apply(&self, operation: Operation) -> Result<Outcome> {
         self.change(|| match operation {

@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
+use pentad_format::reference::Reference;
 
-use super::{Group, LinkAccess};
+use super::{Group, LinkAccess, Object};
 use crate::confine::{confine, trust};
 use crate::{Access, Error, ErrorKind, File, Result};
 
@@ -59,6 +60,17 @@ pub(super) fn open(parent: &Group, name: &[u8], path: &[u8], options: &LinkAcces
         }
     }
     Err(failure.unwrap_or_else(|| Error::not_found("external file", name).in_file(parent.file().name())))
+}
+
+impl File {
+    /// Opens the object that a reference from this file points to. Another file is found as an external link's is.
+    pub fn dereference(&self, reference: &Reference) -> Result<Object> {
+        let address = reference.object.ok_or_else(|| Error::invalid("the reference is null").in_file(self.name()))?;
+        match &reference.file {
+            Some(name) => open(&self.root()?, name, b"", &LinkAccess::DEFAULT)?.object_at(address),
+            None => self.object_at(address),
+        }
+    }
 }
 
 fn is_missing(error: &Error) -> bool {

@@ -1,0 +1,233 @@
+//! What groups, datasets and named types have in common.
+
+use std::fmt;
+
+use bstr::{BString, ByteSlice};
+use pentad_engine as engine;
+use pentad_format::datatype::Charset;
+
+use crate::{Dataset, Datatype, Error, Group, ObjectKind, Result};
+
+/// Gives a handle with the fields `inner` and `path` the methods of every object.
+macro_rules! object_methods {
+    () => {
+        /// Its path from the root, or an empty string if no link leads to it.
+        pub fn name(&self) -> String {
+            $crate::object::current_path(&self.inner, &self.path).to_string()
+        }
+
+        /// The file that holds it.
+        pub fn file(&self) -> $crate::Result<$crate::File> {
+            $crate::File::from_engine(self.inner.file())
+        }
+
+        /// Its times, and how many links and attributes it has.
+        pub fn info(&self) -> $crate::Result<$crate::ObjectInfo> {
+            self.inner.info()
+        }
+
+        /// Its comment.
+        pub fn comment(&self) -> $crate::Result<Option<String>> {
+            Ok(self.inner.comment()?.map(|comment| comment.to_string()))
+        }
+
+        /// Sets its comment; an empty one removes it.
+        pub fn set_comment(&self, comment: &str) -> $crate::Result<()> {
+            self.inner.set_comment(comment.as_bytes())
+        }
+
+        /// A value that points to it, to store in the same file.
+        pub fn reference(&self) -> $crate::types::ObjectReference {
+            $crate::types::ObjectReference(pentad_format::reference::Reference::to_object(self.inner.address()))
+        }
+
+        /// Its attribute `name`.
+        #[inline]
+        pub fn attr(&self, name: impl AsRef<[u8]>) -> $crate::Result<$crate::Attribute> {
+            self.inner.attribute(name.as_ref()).map($crate::Attribute::new).map_err(|error| self.blame(error))
+        }
+
+        /// Whether it has the attribute `name`.
+        pub fn attr_exists(&self, name: impl AsRef<[u8]>) -> $crate::Result<bool> {
+            self.inner.has_attribute(name.as_ref())
+        }
+
+        /// The names of its attributes, sorted.
+        pub fn attr_names(&self) -> $crate::Result<Vec<String>> {
+            Ok(self.inner.attribute_names($crate::Order::Name)?.iter().map(ToString::to_string).collect())
+        }
+
+        /// All its attributes.
+        pub fn attrs(&self, order: $crate::Order) -> $crate::Result<Vec<$crate::Attribute>> {
+            Ok(self.inner.attributes(order)?.into_iter().map($crate::Attribute::new).collect())
+        }
+
+        /// Begins an attribute of the type `T`, a scalar unless it is given a shape.
+        pub fn new_attr<T: $crate::types::Element>(&self) -> $crate::AttributeBuilder<'_> {
+            self.new_attr_builder().empty::<T>()
+        }
+
+        /// Begins an attribute, whose type and shape usually come from its data.
+        #[inline]
+        pub fn new_attr_builder(&self) -> $crate::AttributeBuilder<'_> {
+            $crate::AttributeBuilder::new(&self.inner)
+        }
+
+        /// Gives it an attribute that holds one value, in place of any of that name.
+        pub fn set_attr<T: $crate::types::Element>(&self, name: impl AsRef<[u8]>, value: &T) -> $crate::Result<()> {
+            self.new_attr_builder().with_data($crate::ndarray::aview0(value)).replace(name).map(drop)
+        }
+
+        /// Deletes its attribute `name`.
+        pub fn delete_attr(&self, name: impl AsRef<[u8]>) -> $crate::Result<()> {
+            self.inner.delete_attribute(name.as_ref()).map_err(|error| self.blame(error))
+        }
+
+        /// Renames its attribute `name`.
+        pub fn rename_attr(&self, name: impl AsRef<[u8]>, new_name: impl AsRef<[u8]>) -> $crate::Result<()> {
+            self.inner.rename_attribute(name.as_ref(), new_name.as_ref()).map_err(|error| self.blame(error))
+        }
+
+        /// Adds the file and the object to an error.
+        #[cold]
+        pub(crate) fn blame(&self, error: $crate::Error) -> $crate::Error {
+            $crate::object::blame(&self.inner, &self.path, error)
+        }
+    };
+}
+
+/// Gives such a handle `Debug`, equality by identity, and a way to become an [`Object`].
+macro_rules! object_traits {
+    ($handle:ident) => {
+        impl std::fmt::Debug for $handle {
+            fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+                $crate::object::describe(&self.inner, &self.path, out)
+            }
+        }
+
+        /// Whether both are handles of one object.
+        impl PartialEq for $handle {
+            fn eq(&self, other: &Self) -> bool {
+                pentad_engine::Object::eq(&self.inner, &other.inner)
+            }
+        }
+
+        impl Eq for $handle {}
+
+        impl From<&$handle> for $crate::Object {
+            fn from(handle: &$handle) -> Self {
+                Self { inner: pentad_engine::Object::clone(&handle.inner), path: handle.path.clone() }
+            }
+        }
+    };
+}
+
+/// The way by which a handle was reached, which saves searching the file for its name. Empty if there is none.
+#[derive(Clone, Default)]
+pub(crate) struct Trail(BString);
+
+impl Trail {
+    pub fn root() -> Self {
+        Self("/".into())
+    }
+
+    #[inline]
+    pub fn join(&self, path: &[u8]) -> Self {
+        Self(match (&self.0[..], path) {
+            (_, [b'/', ..]) => path.into(),
+            ([], _) => BString::default(),
+            ([.., b'/'], _) => [&self.0, path].concat().into(),
+            _ => [&self.0, &b"/"[..], path].concat().into(),
+        })
+    }
+}
+
+/// The trail if it still leads to `object`, and otherwise any path that does.
+pub(crate) fn current_path(object: &engine::Object, trail: &Trail) -> BString {
+    if !trail.0.is_empty() && object.open(&trail.0).is_ok_and(|found| found == *object) {
+        let names: Vec<_> = trail.0.split_str("/").filter(|name| !matches!(name, [] | [b'.'])).collect();
+        return [&b"/"[..], &bstr::join("/", names)].concat().into();
+    }
+    object.path().ok().flatten().unwrap_or_default()
+}
+
+pub(crate) fn blame(object: &engine::Object, trail: &Trail, error: Error) -> Error {
+    let error = error.in_file(object.file().name());
+    if error.object().is_some() { error } else { error.in_object(&current_path(object, trail)) }
+}
+
+pub(crate) fn describe(object: &engine::Object, trail: &Trail, out: &mut fmt::Formatter) -> fmt::Result {
+    write!(out, "<{} {:?} in {:?}>", object.kind().name(), current_path(object, trail), object.file().name())
+}
+
+/// The encoding to record for a name.
+#[inline]
+pub(crate) fn charset(name: &[u8]) -> Charset {
+    if name.is_ascii() { Charset::Ascii } else { Charset::Utf8 }
+}
+
+/// A group, a dataset or a named type.
+#[derive(Clone)]
+pub struct Object {
+    pub(crate) inner: engine::Object,
+    pub(crate) path: Trail,
+}
+
+object_traits!(Object);
+
+impl Object {
+    /// Which of the three it is.
+    pub fn kind(&self) -> ObjectKind {
+        self.inner.kind()
+    }
+
+    /// It as a group, if it is one.
+    #[inline]
+    pub fn into_group(self) -> Result<Group> {
+        let inner = self.inner.clone().into_group().map_err(|error| self.blame(error))?;
+        Ok(Group { inner, path: self.path })
+    }
+
+    /// It as a dataset, if it is one.
+    #[inline]
+    pub fn into_dataset(self) -> Result<Dataset> {
+        self.into_dataset_with(&crate::DatasetAccess::default())
+    }
+
+    /// It as a dataset, with a choice of cache size and of where its other files are.
+    #[inline]
+    pub fn into_dataset_with(self, access: &crate::DatasetAccess) -> Result<Dataset> {
+        let inner = self.inner.clone().into_dataset(access).map_err(|error| self.blame(error))?;
+        Ok(Dataset::new(inner, self.path))
+    }
+
+    /// It as a named type, if it is one.
+    pub fn into_named_type(self) -> Result<NamedType> {
+        let inner = self.inner.clone().into_named_type().map_err(|error| self.blame(error))?;
+        Ok(NamedType { inner, path: self.path })
+    }
+
+    object_methods!();
+}
+
+/// A datatype that is stored under a name, for datasets and attributes to share.
+#[derive(Clone)]
+pub struct NamedType {
+    pub(crate) inner: engine::NamedType,
+    pub(crate) path: Trail,
+}
+
+object_traits!(NamedType);
+
+impl NamedType {
+    pub(crate) fn unplaced(inner: engine::NamedType) -> Self {
+        Self { inner, path: Trail::default() }
+    }
+
+    /// The type itself.
+    pub fn dtype(&self) -> &Datatype {
+        self.inner.datatype()
+    }
+
+    object_methods!();
+}
