@@ -42,7 +42,9 @@ impl<'a> Tail<'a> {
             _ if is_row(given) => 1,
             [len] if row_len > 0 && (len as u64).is_multiple_of(row_len) => len as u64 / row_len,
             _ => {
-                return Err(Error::invalid(format!("an array of shape {given:?} is not made of rows of shape {row:?}")));
+                return Err(Error::invalid(format!(
+                    "an array of shape {given:?} is not made of rows of shape {row:?}"
+                )));
             }
         };
         Ok(Self { dataset, dims })

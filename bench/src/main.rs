@@ -1,0 +1,63 @@
+//! Pentad timed beside libhdf5 2.2.0: `cargo xtask bench`.
+
+mod compare;
+mod report;
+mod workloads;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::Parser;
+
+use crate::workloads::{CASES, Direction, Job};
+
+/// Times Pentad beside libhdf5 2.2.0, in turns, and checks every result.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask bench")]
+struct Arguments {
+    #[command(subcommand)]
+    suite: Option<Suite>,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+#[derive(clap::Args)]
+struct Settings {
+    /// Any number but 0 shifts every extent, chunk and tile by up to 30%.
+    #[arg(long, global = true, default_value_t = 0)]
+    shape: u64,
+    /// How often each side runs; its best time counts.
+    #[arg(long, global = true, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
+    repeats: u32,
+    /// Run only these cases.
+    #[arg(long, global = true, value_delimiter = ',')]
+    only: Vec<String>,
+}
+
+impl Settings {
+    fn wants(&self, case: &str) -> bool {
+        self.only.is_empty() || self.only.iter().any(|name| name == case)
+    }
+}
+
+#[derive(clap::Subcommand)]
+enum Suite {
+    /// The 33 measurements of workloads.c, through the Rust API and the C library (the default).
+    Workloads,
+    /// One half of one case through the Rust API, with the arguments and output of workloads.c.
+    #[command(hide = true)]
+    Half { direction: Direction, case: String, file: PathBuf, shape_number: u64 },
+}
+
+fn main() -> Result<()> {
+    let Arguments { suite, settings } = Arguments::parse();
+    match suite.unwrap_or(Suite::Workloads) {
+        Suite::Workloads => compare::run(&settings),
+        Suite::Half { direction, case, file, shape_number } => {
+            let mut job = Job::new(file, shape_number);
+            CASES.iter().find(|known| known.name == case).context("no such case")?.run(direction, &mut job)?;
+            println!("{:.6} {:016x} {}", job.elapsed.as_secs_f64(), job.digest, report::peak_megabytes()?);
+            Ok(())
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! The cases of `workloads.c` through the Rust API, with the same data, sizes and digests.
+
+mod arrays;
+mod job;
+mod objects;
+mod records;
+mod rows;
+
+use anyhow::Result;
+
+pub use self::job::Job;
+
+type Half = fn(&mut Job) -> Result<()>;
+
+/// A way to write a file and a way to read it. A half that is not timed only makes or checks the file.
+pub struct Case {
+    pub name: &'static str,
+    pub timed: &'static [Direction],
+    write: Half,
+    read: Half,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Direction {
+    Write,
+    Read,
+}
+
+impl Direction {
+    pub fn name(self) -> &'static str {
+        if self == Self::Write { "write" } else { "read" }
+    }
+}
+
+impl Case {
+    pub fn run(&self, direction: Direction, job: &mut Job) -> Result<()> {
+        if direction == Direction::Write { (self.write)(job) } else { (self.read)(job) }
+    }
+}
+
+const BOTH: &[Direction] = &[Direction::Write, Direction::Read];
+const READ: &[Direction] = &[Direction::Read];
+const WRITE: &[Direction] = &[Direction::Write];
+
+const fn case(name: &'static str, timed: &'static [Direction], write: Half, read: Half) -> Case {
+    Case { name, timed, write, read }
+}
+
+pub const CASES: [Case; 20] = [
+    case("contiguous", BOTH, arrays::write_contiguous, arrays::read_whole),
+    case("chunked", BOTH, arrays::write_chunked, arrays::read_whole),
+    case("deflate", BOTH, arrays::write_deflated, arrays::read_whole),
+    case("tiny_chunks", BOTH, arrays::write_tiny_chunks, arrays::read_whole),
+    case("big_endian", BOTH, arrays::write_big_endian, arrays::read_whole),
+    case("tiles", BOTH, arrays::write_tiles, arrays::read_tiles),
+    case("tiles_growing", BOTH, arrays::write_growing_tiles, arrays::read_tiles),
+    case("windows", BOTH, arrays::write_windows, arrays::read_windows),
+    case("time_series", READ, arrays::write_cube, arrays::read_time_series),
+    case("strided", READ, arrays::write_chunked, arrays::read_strided),
+    case("points", READ, arrays::write_chunked, arrays::read_points),
+    case("two_threads", READ, arrays::write_deflated, arrays::read_on_two_threads),
+    case("rows", BOTH, rows::append, rows::read_at_random),
+    case("append_flush", WRITE, rows::append_and_flush, arrays::read_whole),
+    case("append_reopen", WRITE, rows::append_and_reopen, arrays::read_whole),
+    case("objects", BOTH, objects::write_many, objects::read_many),
+    case("wide_group", BOTH, objects::write_wide_group, objects::visit),
+    case("reopen", READ, objects::write_many, objects::reopen),
+    case("strings", BOTH, records::write_strings, records::read_strings),
+    case("records", BOTH, records::write_records, records::read_two_fields),
+];
