@@ -1,15 +1,39 @@
 //! Storage drivers, locks and atomic commits for Pentad.
 //!
 //! This crate knows no HDF5. A [`Driver`] moves bytes at absolute offsets; a [`Store`] puts caching and atomic
-//! commits on top of one.
+//! commits on top of one. `docs/safety.md` states the promises, and the invariants (I1 to I9) that comments here cite.
 
+mod device;
 mod driver;
 mod error;
+mod fork;
+mod hold;
+mod journal;
 mod options;
 pub mod spec;
+mod patches;
+mod ranges;
+mod snapshot;
 mod store;
+mod writer;
 
 pub use driver::{Disk, Driver, DriverInfo, Identity, Lock, Locked, Memory, Mode, Traits};
 pub use error::{Error, Result};
+pub use journal::{Fence, Recovery};
 pub use options::{Locking, Options};
-pub use store::{Commit, Store};
+pub use store::Store;
+pub use writer::Commit;
+
+/// The unit of staging. A killed process never tears a write that stays inside one page.
+const PAGE: u64 = 4096;
+
+/// Bytes and the offset at which they belong.
+type Piece<'a> = (u64, &'a [u8]);
+
+fn extent(offset: u64, bytes: &[u8]) -> std::ops::Range<u64> {
+    offset..offset + bytes.len() as u64
+}
+
+fn adjacent(first: &Piece, second: &Piece) -> bool {
+    extent(first.0, first.1).end == second.0
+}

@@ -1,4 +1,5 @@
 use std::env;
+use std::time::Duration;
 
 /// Whether to lock the file, as libhdf5 does with `flock`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,6 +31,8 @@ pub struct Options {
     pub writable: bool,
     /// Whether to wait for the device, so that a power cut cannot damage the file. `PENTAD_SYNC=off` clears it.
     pub sync: bool,
+    /// How long after the open, or the last sync point, a commit makes another.
+    pub sync_interval: Duration,
     /// Whether raw data is overwritten where it lies, giving up atomic overwrites.
     pub in_place: bool,
     /// Whether to follow libhdf5's single-writer, multiple-reader protocol: writes reach the file in the order made,
@@ -41,6 +44,10 @@ pub struct Options {
     pub cache_size: Option<usize>,
     /// The page size of a paged file, which the read cache then fetches whole.
     pub page_size: Option<usize>,
+    /// The most bytes of uncommitted writes that are held in memory.
+    pub staging_size: usize,
+    /// Whether to undo a commit that was cut short even though something else has changed the file since.
+    pub force: bool,
 }
 
 impl Default for Options {
@@ -48,11 +55,14 @@ impl Default for Options {
         Self {
             writable: false,
             sync: env::var_os("PENTAD_SYNC").is_none_or(|value| value != "off"),
+            sync_interval: Duration::from_secs(5),
             in_place: false,
             swmr: false,
             locking: Locking::from_environment().unwrap_or(Locking::BestEffort),
             cache_size: None,
             page_size: None,
+            staging_size: 64 << 20,
+            force: false,
         }
     }
 }

@@ -1,52 +1,68 @@
-use std::{
-    ops::Range,
-    sync::atomic::{AtomicU64, Ordering::Relaxed},
-};
+use std::ops::Range;
+use std::sync::Arc;
 
-use crate::{Driver, Error, Lock, Locked, Locking, Options, Result};
+use parking_lot::{Mutex, MutexGuard};
 
-/// What a commit needs to know of the file's format.
-#[derive(Clone, Copy, Debug)]
-pub struct Commit<'a> {
-    /// The end of allocation: no byte from here on belongs to the new state.
-    pub end: u64,
-    /// The superblock's offset, and an image of it that other libraries refuse to open.
-    pub fence: (u64, &'a [u8]),
-    /// Whether the new state must survive a power cut.
-    pub durable: bool,
-}
+use crate::device::Device;
+use crate::fork::Process;
+use crate::hold::Hold;
+use crate::journal::recover;
+use crate::snapshot::Pinned;
+use crate::writer::Writer;
+use crate::{Commit, Driver, Error, Fence, Options, Recovery, Result, extent};
+
+/// No offset reaches this, so sums of offsets and lengths cannot overflow.
+const OFFSET_LIMIT: u64 = u64::MAX - (1 << 40);
+
+/// A read this short is done under the writer's lock, which is cheaper than deciding whether it could be left.
+const SHORT_READ: usize = 8 << 10;
 
 /// A file's bytes, changed in atomic commits.
+///
+/// Any number of threads may read and write at once. A commit or a rollback must not run beside a write.
 pub struct Store {
-    driver: Box<dyn Driver>,
-    writable: bool,
-    locked: bool,
-    len: AtomicU64,
-    epoch: AtomicU64,
+    driver: Arc<dyn Driver>,
+    device: Arc<Device>,
+    writer: Option<Mutex<Writer>>,
+    hold: Mutex<Option<Arc<Hold>>>,
+    process: Process,
+    recovery: Recovery,
+}
+
+fn check_range(offset: u64, len: usize) -> Result<()> {
+    match offset.checked_add(len as u64) {
+        Some(..OFFSET_LIMIT) => Ok(()),
+        _ => Err(Error::Unsupported("the offset is beyond the end of any file")),
+    }
 }
 
 #[allow(clippy::len_without_is_empty)]
 impl Store {
-    /// Locks an existing file.
+    /// Locks an existing file and recovers it: on disk if it is writable, and otherwise in memory.
     pub fn open(driver: Box<dyn Driver>, options: &Options) -> Result<Self> {
-        let lock = if options.writable { Lock::Exclusive } else { Lock::Shared };
-        let locked = options.locking != Locking::Off
-            && match driver.lock(lock)? {
-                Locked::Busy => return Err(Error::InUse { writing: options.writable }),
-                Locked::Unsupported if options.locking == Locking::Required => return Err(Error::NoLocks),
-                outcome => outcome != Locked::Unsupported,
-            };
-        let len = driver.len()?.into();
-        Ok(Self { driver, writable: options.writable, locked, len, epoch: 1.into() })
+        Self::new(driver.into(), options, |device| {
+            // A SWMR reader's file is changing, and has no journal.
+            if options.swmr && !options.writable { Ok((device, Recovery::Clean)) } else { recover(device, options) }
+        })
     }
 
     /// Locks a file, then empties it.
     pub fn create(driver: Box<dyn Driver>, options: &Options) -> Result<Self> {
-        let store = Self::open(driver, &Options { writable: true, ..options.clone() })?;
-        if store.len.swap(0, Relaxed) > 0 {
-            store.driver.set_len(0)?;
-        }
-        Ok(store)
+        Self::new(driver.into(), &Options { writable: true, ..options.clone() }, |device| {
+            device.set_len(0)?;
+            Ok((device, Recovery::Clean))
+        })
+    }
+
+    fn new(
+        driver: Arc<dyn Driver>,
+        options: &Options,
+        prepare: impl FnOnce(Arc<Device>) -> Result<(Arc<Device>, Recovery)>,
+    ) -> Result<Self> {
+        let hold = Mutex::new(Some(Arc::new(Hold::take(driver.clone(), options)?)));
+        let (device, recovery) = prepare(Arc::new(Device::new(driver.clone(), options)?))?;
+        let writer = options.writable.then(|| Mutex::new(Writer::new(device.clone(), options)));
+        Ok(Self { driver, device, writer, hold, process: Process::current(), recovery })
     }
 
     /// The driver underneath.
@@ -56,93 +72,172 @@ impl Store {
 
     /// Whether a lock keeps other writers out.
     pub fn is_locked(&self) -> bool {
-        self.locked
+        self.hold.lock().as_ref().is_some_and(|hold| hold.is_locked())
+    }
+
+    /// Whether this process is a forked child of the one that opened the file, and so may only read it.
+    pub fn is_inherited(&self) -> bool {
+        !self.process.is_current()
+    }
+
+    /// What opening the file found.
+    pub fn recovery(&self) -> Recovery {
+        self.recovery
     }
 
     /// The file's length.
     pub fn len(&self) -> u64 {
-        self.len.load(Relaxed)
+        self.writer.as_ref().map_or_else(|| self.device.len(), |writer| writer.lock().len())
     }
 
-    /// Says, after opening, that the bytes from `end` on belong to no state.
-    pub fn set_committed_end(&self, _end: u64) {}
+    /// Forgets what was read, and asks for the length again, since someone else has written to the file.
+    pub fn refresh(&self) -> Result<()> {
+        Ok(self.device.refresh()?)
+    }
+
+    /// Says, before any write, that the bytes from `end` on belong to no state.
+    pub fn set_committed_end(&self, end: u64) {
+        self.writer.iter().for_each(|writer| writer.lock().set_committed_end(end));
+    }
+
+    /// Gives, before any write, the image that keeps other libraries out while the file is between two states.
+    pub fn set_fence(&self, fence: Fence) {
+        assert!(fence.image.len() <= 256 && fence.seal <= fence.image.len(), "the fence must fit a journal's header");
+        if let Some(writer) = &self.writer {
+            writer.lock().set_fence(fence);
+        }
+    }
+
+    fn writer(&self) -> Result<MutexGuard<'_, Writer>> {
+        let writer = self.writer.as_ref().ok_or(Error::ReadOnly)?;
+        if self.is_inherited() { Err(Error::Forked) } else { Ok(writer.lock()) }
+    }
 
     /// Reads the current state, uncommitted writes included. Bytes that were never written are zero.
     pub fn read(&self, offset: u64, buffer: &mut [u8]) -> Result<()> {
-        let stored = self.len().saturating_sub(offset).min(buffer.len() as u64);
-        let (stored, beyond) = buffer.split_at_mut(stored as usize);
-        beyond.fill(0);
-        if !stored.is_empty() {
-            self.driver.read(offset, stored)?;
+        check_range(offset, buffer.len())?;
+        if let Some(writer) = self.writer.as_ref().map(Mutex::lock) {
+            writer.check_usable()?;
+            if buffer.len() <= SHORT_READ || !writer.is_stored(extent(offset, buffer)) {
+                return Ok(writer.read(offset, buffer)?);
+            }
         }
-        Ok(())
+        Ok(self.device.read(offset, buffer)?)
     }
 
-    /// Reads several ranges.
+    /// Reads several ranges, with one request for those that lie near each other.
     pub fn read_batch(&self, ranges: &mut [(u64, &mut [u8])]) -> Result<()> {
-        ranges.iter_mut().try_for_each(|(offset, buffer)| self.read(*offset, buffer))
+        ranges.iter().try_for_each(|(offset, buffer)| check_range(*offset, buffer.len()))?;
+        if let Some(writer) = self.writer.as_ref().map(Mutex::lock) {
+            writer.check_usable()?;
+            if !ranges.iter().all(|(offset, buffer)| writer.is_stored(extent(*offset, buffer))) {
+                return Ok(ranges.iter_mut().try_for_each(|(offset, buffer)| writer.read(*offset, buffer))?);
+            }
+        }
+        Ok(self.device.read_batch(ranges)?)
     }
 
     /// Writes `data` as part of the next commit.
+    ///
+    /// After any write or commit fails, the file is back at the last commit, and the store is poisoned.
     pub fn write(&self, offset: u64, data: &[u8]) -> Result<()> {
-        if !self.writable {
-            return Err(Error::ReadOnly);
-        }
-        self.driver.write(offset, data)?;
-        self.len.fetch_max(offset + data.len() as u64, Relaxed);
-        Ok(())
+        self.write_pieces(&[(offset, data)], false)
     }
 
     /// Writes several ranges that do not overlap.
     pub fn write_batch(&self, ranges: &[(u64, &[u8])]) -> Result<()> {
-        ranges.iter().try_for_each(|(offset, data)| self.write(*offset, data))
+        self.write_pieces(ranges, false)
     }
 
-    /// Writes a dataset's elements, which [`Options::in_place`] exempts from the commit's atomicity.
+    /// Writes a dataset's elements. Only those can be blank, and [`Options::in_place`] applies only to those.
     pub fn write_raw(&self, ranges: &[(u64, &[u8])]) -> Result<()> {
-        self.write_batch(ranges)
+        self.write_pieces(ranges, true)
+    }
+
+    fn write_pieces(&self, pieces: &[(u64, &[u8])], raw: bool) -> Result<()> {
+        pieces.iter().try_for_each(|(offset, data)| check_range(*offset, data.len()))?;
+        let mut writer = self.writer()?;
+        let direct = writer.attempt(|writer| writer.write(pieces, raw))?;
+        if direct.is_empty() {
+            return Ok(());
+        }
+        let transfer = self.device.transfers.read();
+        drop(writer);
+        let outcome = self.device.write_batch(&direct);
+        drop(transfer);
+        outcome.or_else(|error| Err(self.writer()?.fail(error)))
     }
 
     /// Says that no kept state reaches `range`. From now on it reads as zeros until it is written.
     pub fn declare_fresh(&self, range: Range<u64>) -> Result<()> {
-        let stale = range.end.min(self.len()).saturating_sub(range.start);
-        if stale > 0 {
-            self.write(range.start, &vec![0; stale as usize])?;
-        }
-        Ok(())
+        check_range(range.end, 0)?;
+        self.writer()?.attempt(|writer| if range.is_empty() { Ok(()) } else { writer.declare_fresh(range) })
     }
 
-    /// Hints that `range` holds only repeats of `pattern`, or zeros if that is empty.
-    pub fn declare_blank(&self, _range: Range<u64>, _pattern: &[u8]) {}
+    /// Says that `range` holds only elements that were never written, so writing them needs no fence.
+    pub fn declare_blank(&self, range: Range<u64>) {
+        // A failure poisons the store, so the next call reports it.
+        _ = self.writer().and_then(|mut writer| writer.attempt(|writer| writer.declare_blank(range)));
+    }
 
-    /// Makes the writes so far the file's state.
+    /// Makes the writes so far the file's state, all at once.
     pub fn commit(&self, commit: &Commit) -> Result<()> {
-        if !self.writable {
-            return Err(Error::ReadOnly);
+        check_range(commit.end, 0)?;
+        self.writer()?.attempt(|writer| writer.commit(*commit, false))
+    }
+
+    /// Promises that [`Store::rollback`] will work until the next commit, whatever the driver and the options.
+    /// It must directly follow a commit.
+    pub fn savepoint(&self) -> Result<()> {
+        self.writer()?.savepoint()
+    }
+
+    /// Discards the writes since the last commit, and any poison with them.
+    pub fn rollback(&self) -> Result<()> {
+        self.writer()?.rollback()
+    }
+
+    /// A store that reads the last committed state, whatever is written later. It keeps the file locked.
+    pub fn snapshot(&self) -> Result<Self> {
+        let hold = Mutex::new(Some(self.hold.lock().clone().ok_or(Error::Closed)?));
+        let mut device = self.device.clone();
+        if self.writer.is_some() {
+            let pinned = Pinned { pin: self.writer()?.pin()?, device };
+            device = Arc::new(Device::new(Arc::new(pinned), &Options::default())?);
         }
-        if self.len.swap(commit.end, Relaxed) != commit.end {
-            self.driver.set_len(commit.end)?;
-        }
-        self.epoch.fetch_add(1, Relaxed);
-        Ok(if commit.durable { self.driver.sync() } else { self.driver.flush() }?)
+        Ok(Self { driver: self.driver.clone(), device, writer: None, hold, ..*self })
+    }
+
+    /// Follows libhdf5's protocol for a single writer from now on, and lets readers in. It must follow a commit.
+    pub fn start_swmr(&self) -> Result<()> {
+        self.writer()?.start_swmr()?;
+        Ok(self.hold.lock().iter().try_for_each(|hold| hold.unlock())?)
     }
 
     /// Commits, if given a commit, and lets go of the file. Otherwise uncommitted writes are discarded.
+    /// In a forked child it leaves the file alone.
     pub fn close(&self, commit: Option<&Commit>) -> Result<()> {
-        commit.map_or(Ok(()), |commit| self.commit(commit))?;
-        if self.locked {
-            self.driver.unlock()?;
+        if self.is_inherited() {
+            return Ok(());
         }
-        Ok(self.driver.close()?)
+        let closed = self.writer.as_ref().map_or(Ok(()), |writer| writer.lock().close(commit.copied()));
+        let hold = self.hold.lock().take().and_then(Arc::into_inner);
+        closed.and(hold.map_or(Ok(()), |mut hold| Ok(hold.close()?)))
     }
 
     /// The number of the state that is being written.
     pub fn epoch(&self) -> u64 {
-        self.epoch.load(Relaxed)
+        self.writer.as_ref().map_or(1, |writer| writer.lock().epoch())
     }
 
     /// Space freed in epoch `e` may be reused once this exceeds `e`.
     pub fn oldest_kept_epoch(&self) -> u64 {
-        self.epoch()
+        self.writer.as_ref().map_or(1, |writer| writer.lock().oldest_kept_epoch())
+    }
+}
+
+impl Drop for Store {
+    fn drop(&mut self) {
+        _ = self.close(None);
     }
 }

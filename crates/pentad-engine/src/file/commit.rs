@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use pentad_format::Encoder;
 use pentad_format::superblock::Superblock;
-use pentad_store::Commit;
+use pentad_store::{Commit, Fence};
 
 use super::{Core, File, Handle};
 use crate::meta::Meta;
@@ -13,14 +13,12 @@ use crate::{Error, Result};
 /// What the last commit left.
 pub(super) struct Committed {
     superblock: Superblock,
-    /// A superblock whose end of file lies so far out that libhdf5 refuses the file.
-    fence: Vec<u8>,
     is_closed: bool,
 }
 
 impl Committed {
     pub fn new(meta: &Meta) -> Self {
-        Self { superblock: meta.superblock.clone(), fence: Vec::new(), is_closed: false }
+        Self { superblock: meta.superblock.clone(), is_closed: false }
     }
 }
 
@@ -28,6 +26,15 @@ fn encode(superblock: &Superblock) -> Vec<u8> {
     let mut bytes = Vec::with_capacity(superblock.size());
     superblock.encode(&mut Encoder::new(&mut bytes, superblock.widths));
     bytes
+}
+
+/// A superblock whose end of file and root lie so far out that every reader refuses the file.
+pub(super) fn fence(superblock: &Superblock) -> Fence {
+    let width = superblock.widths.address;
+    let end = (u64::MAX >> (64 - 8 * width.min(8)) >> u8::from(width >= 8)) - 1;
+    let image = encode(&Superblock { end, root: end, root_table: None, ..superblock.clone() });
+    // The seal ends with the status flags, which libhdf5 sets as soon as it opens a file for writing.
+    Fence { offset: superblock.base, image, seal: if superblock.version < 2 { 24 } else { 12 } }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -77,12 +84,7 @@ impl Core {
             self.storage.write(0, &encode(&meta.superblock))?;
             committed.superblock = meta.superblock.clone();
         }
-        if committed.fence.is_empty() {
-            let end = (u64::MAX >> (64 - 8 * self.widths.address.min(8)) >> u8::from(self.widths.address >= 8)) - 1;
-            committed.fence = encode(&Superblock { end, ..meta.superblock.clone() });
-        }
-        let commit =
-            Commit { end: meta.superblock.end, fence: (base, &committed.fence), durable: occasion == Occasion::Sync };
+        let commit = Commit { end: meta.superblock.end, durable: occasion == Occasion::Sync };
         if occasion == Occasion::Close {
             return Ok(store.close(Some(&commit))?);
         }

@@ -7,6 +7,7 @@ use pentad_format::Bounds;
 use pentad_format::superblock::{BTreeK, Superblock};
 use pentad_store::{Driver, Mode, Store};
 
+use super::commit::fence;
 use super::open::fit_bounds;
 use super::registry::{self, Claim};
 use super::{Core, File};
@@ -77,6 +78,7 @@ fn build(driver: Box<dyn Driver>, name: &Path, creation: &Creation, access: &Acc
     let mut access = access.clone();
     access.store.writable = true;
     let storage = Storage::new(Store::create(driver, &access.store)?, superblock.base);
+    storage.store.set_fence(fence(&superblock));
     let mut meta = Meta::new(Arc::new(storage), superblock, bounds);
     space::create(&mut meta, creation.file_space, &access)?;
     object::build_root(&mut meta, creation)?;

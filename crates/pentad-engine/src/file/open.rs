@@ -7,6 +7,7 @@ use pentad_format::superblock::{self, OPEN_FOR_SWMR, OPEN_FOR_WRITING, SIGNATURE
 use pentad_format::{Bounds, Cause, Release};
 use pentad_store::{Driver, Mode, Store};
 
+use super::commit::fence;
 use super::registry::{self, Claim};
 use super::{Core, File};
 use crate::meta::Meta;
@@ -42,7 +43,10 @@ fn load(driver: Box<dyn Driver>, name: &Path, access: &Access) -> Result<Core> {
     if store.len() < superblock.end {
         return Err(ErrorKind::Truncated { actual: store.len(), expected: superblock.end }.into());
     }
-    store.set_committed_end(superblock.end);
+    if access.store.writable {
+        store.set_committed_end(superblock.end);
+        store.set_fence(fence(&superblock));
+    }
 
     let bounds = if access.store.writable { fit_bounds(access.bounds, &superblock)? } else { access.bounds };
     let mut meta = Meta::new(Arc::new(Storage::new(store, superblock.base)), superblock, bounds);

@@ -1,11 +1,22 @@
 use std::{
     fs::{File, OpenOptions, TryLockError},
-    io,
+    io::{self, IoSlice, Seek, SeekFrom},
+    ops::Range,
+    os::fd::AsRawFd,
     os::unix::fs::{FileExt, MetadataExt},
-    path::Path,
+    path::{self, Path, PathBuf},
 };
 
-use super::{Driver, Identity, Lock, Locked, Traits};
+use parking_lot::Mutex;
+
+use super::{Driver, Identity, Lock, Locked, Traits, system, write_zeros};
+use crate::{Piece, adjacent};
+
+/// From this size on, it pays to tell the file system of a whole range at once.
+const LARGE: u64 = 1 << 20;
+
+/// The most slices that one vectored write takes.
+const MOST_SLICES: usize = 1024;
 
 /// How a file is opened.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,31 +44,78 @@ impl Mode {
 #[derive(Debug)]
 pub struct Disk {
     file: File,
+    /// The path of a new file, until its name has been synced.
+    unsynced_name: Mutex<Option<PathBuf>>,
 }
 
 impl Disk {
     /// Opens the file at `path`.
     pub fn open(path: impl AsRef<Path>, mode: Mode) -> io::Result<Self> {
-        Ok(Self { file: mode.options().open(path)? })
+        let file = mode.options().open(&path)?;
+        let name = matches!(mode, Mode::Create | Mode::CreateNew).then(|| path::absolute(path)).transpose()?;
+        Ok(Self { file, unsynced_name: Mutex::new(name) })
     }
 
     /// The open file.
     pub fn file(&self) -> &File {
         &self.file
     }
+
+    /// Writes pieces that follow each other without a gap.
+    fn write_run(&self, run: &[Piece]) -> io::Result<()> {
+        let (mut offset, len) = (run[0].0, run.iter().map(|piece| piece.1.len() as u64).sum());
+        if len >= LARGE {
+            system::reserve(&self.file, offset, len);
+        }
+        if let [(offset, data)] = run {
+            return self.file.write_all_at(data, *offset);
+        }
+        let mut slices: Vec<_> = run.iter().filter(|piece| !piece.1.is_empty()).map(|piece| IoSlice::new(piece.1)).collect();
+        let mut rest = &mut slices[..];
+        while !rest.is_empty() {
+            let (at, count) = (offset.try_into().map_err(|_| io::ErrorKind::FileTooLarge)?, rest.len().min(MOST_SLICES));
+            // SAFETY: `IoSlice` has the layout of `iovec`, and the first `count` slices outlive the call.
+            let written = unsafe { libc::pwritev(self.file.as_raw_fd(), rest.as_ptr().cast(), count as _, at) };
+            match usize::try_from(written).map_err(|_| io::Error::last_os_error()) {
+                Ok(0) => return Err(io::ErrorKind::WriteZero.into()),
+                Ok(written) => {
+                    IoSlice::advance_slices(&mut rest, written);
+                    offset += written as u64;
+                }
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(())
+    }
 }
 
 impl Driver for Disk {
     fn read(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
-        self.file.read_exact_at(buffer, offset)
+        self.file.read_exact_at(buffer, offset).map_err(|error| match error.kind() {
+            io::ErrorKind::UnexpectedEof => io::Error::new(error.kind(), "the file has shrunk since it was opened"),
+            _ => error,
+        })
     }
 
     fn write(&self, offset: u64, data: &[u8]) -> io::Result<()> {
-        self.file.write_all_at(data, offset)
+        self.write_run(&[(offset, data)])
+    }
+
+    fn write_batch(&self, ranges: &[(u64, &[u8])]) -> io::Result<()> {
+        ranges.chunk_by(adjacent).try_for_each(|run| self.write_run(run))
+    }
+
+    fn clear(&self, range: Range<u64>) -> io::Result<()> {
+        let len = range.end - range.start;
+        if len >= LARGE && system::punch_hole(&self.file, range.start, len) {
+            return Ok(());
+        }
+        write_zeros(range, |offset, zeros| self.write(offset, zeros))
     }
 
     fn len(&self) -> io::Result<u64> {
-        Ok(self.file.metadata()?.len())
+        (&self.file).seek(SeekFrom::End(0))
     }
 
     fn set_len(&self, len: u64) -> io::Result<()> {
@@ -65,7 +123,12 @@ impl Driver for Disk {
     }
 
     fn sync(&self) -> io::Result<()> {
-        self.file.sync_data()
+        self.file.sync_data()?;
+        if let Some(folder) = self.unsynced_name.lock().take().as_deref().and_then(Path::parent) {
+            // A folder that we may write to need not be one that we may open, and not every file system syncs one.
+            _ = File::open(folder).and_then(|folder| folder.sync_all());
+        }
+        Ok(())
     }
 
     fn lock(&self, lock: Lock) -> io::Result<Locked> {
@@ -86,6 +149,10 @@ impl Driver for Disk {
 
     fn identity(&self) -> Option<Identity> {
         self.file.metadata().ok().map(|status| Identity(status.dev(), status.ino()))
+    }
+
+    fn incarnation(&self) -> Option<u64> {
+        system::incarnation(&self.file)
     }
 
     fn traits(&self) -> Traits {

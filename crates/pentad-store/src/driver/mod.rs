@@ -1,6 +1,9 @@
 //! Where the bytes live.
 
 mod disk;
+#[cfg_attr(target_os = "linux", path = "system/linux.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "system/other.rs")]
+mod system;
 mod memory;
 
 use std::{any::Any, io, ops::Range};
@@ -35,12 +38,12 @@ pub trait Driver: Any + Send + Sync {
         ranges.iter().try_for_each(|(offset, data)| self.write(*offset, data))
     }
 
-    /// Announces that all of `range` is about to be written. It must change neither the length nor any byte.
-    fn reserve(&self, _range: Range<u64>) -> io::Result<()> {
-        Ok(())
+    /// Makes `range`, which lies inside the storage, read as zeros.
+    fn clear(&self, range: Range<u64>) -> io::Result<()> {
+        write_zeros(range, |offset, zeros| self.write(offset, zeros))
     }
 
-    /// Hands whatever the driver buffers to the system. Every commit ends with it.
+    /// Hands whatever the driver buffers to the system. It separates writes whose order matters, and ends every commit.
     fn flush(&self) -> io::Result<()> {
         Ok(())
     }
@@ -70,6 +73,12 @@ pub trait Driver: Any + Send + Sync {
         None
     }
 
+    /// A value that stays the same for as long as writes that were not synced cannot have been lost, as they can when
+    /// the machine restarts or the file is copied.
+    fn incarnation(&self) -> Option<u64> {
+        None
+    }
+
     /// What the driver can do, and how it is best used.
     fn traits(&self) -> Traits {
         Traits::default()
@@ -87,15 +96,18 @@ pub trait Driver: Any + Send + Sync {
     }
 }
 
+fn write_zeros(range: Range<u64>, write: impl Fn(u64, &[u8]) -> io::Result<()>) -> io::Result<()> {
+    let zeros = vec![0; (range.end - range.start).min(1 << 20) as usize];
+    crate::ranges::split(range, 1 << 20).try_for_each(|part| write(part.start, &zeros[..(part.end - part.start) as usize]))
+}
+
 /// A driver's abilities and preferences. The default suits a driver of which nothing is known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Traits {
-    /// The storage is one run of bytes that can grow and shrink, and that outlives the process, so it can hold a
-    /// journal. Without one, a commit that is cut short may leave a mixture.
+    /// The storage is one run of bytes that can grow and shrink and that outlives the process, and a kill never tears
+    /// a write inside one aligned block of 4 KiB. So it can hold a journal. Without one, a commit that is cut short
+    /// may leave a mixture.
     pub journal: bool,
-    /// A write inside one aligned block of this size lands whole or not at all when the process is killed.
-    /// Zero promises nothing.
-    pub atomic_write: u64,
     /// Each request costs milliseconds: the store reads far ahead, and batches all that it can.
     pub remote: bool,
     /// The bytes are in memory already, so caching and gathering would only add copies.
@@ -112,7 +124,6 @@ impl Default for Traits {
     fn default() -> Self {
         Self {
             journal: false,
-            atomic_write: 0,
             remote: false,
             in_memory: false,
             shared: false,

@@ -1,0 +1,14 @@
+//! A deterministic simulator of kills, power cuts and failing devices.
+//!
+//! A [`Workload`] runs on a [`Simulator`], which records every write and sync. [`explore`] then cuts the record at each
+//! point, and checks that what is left opens in a state that the [`History`] allows.
+
+mod bytes;
+mod explore;
+mod history;
+mod simulator;
+
+pub use bytes::Bytes;
+pub use explore::{Effort, Tally, Workload, explore};
+pub use history::History;
+pub use simulator::{Sabotage, Simulator};

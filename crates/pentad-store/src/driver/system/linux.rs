@@ -1,0 +1,40 @@
+//! What Linux offers a file beyond POSIX.
+
+use std::fs::{self, File};
+use std::os::fd::AsRawFd;
+use std::sync::LazyLock;
+
+use crate::journal::digest;
+
+fn fallocate(file: &File, mode: libc::c_int, offset: u64, len: u64) -> bool {
+    let (Ok(offset), Ok(len)) = (offset.try_into(), len.try_into()) else { return false };
+    // SAFETY: the call takes no pointers.
+    unsafe { libc::fallocate(file.as_raw_fd(), mode | libc::FALLOC_FL_KEEP_SIZE, offset, len) == 0 }
+}
+
+/// Allocates a range's blocks in one step. If that fails, the write that follows says why.
+pub fn reserve(file: &File, offset: u64, len: u64) {
+    fallocate(file, 0, offset, len);
+}
+
+/// Frees a range's blocks, so that it reads as zeros, if the file system can.
+pub fn punch_hole(file: &File, offset: u64, len: u64) -> bool {
+    fallocate(file, libc::FALLOC_FL_PUNCH_HOLE, offset, len)
+}
+
+/// A digest of the boot, the mount and the inode.
+pub fn incarnation(file: &File) -> Option<u64> {
+    /// `STATX_MNT_ID_UNIQUE`, which differs each time that a device is mounted. Kernels before 6.8 ignore it.
+    const UNIQUE_MOUNT: libc::c_uint = 0x4000;
+    static BOOT: LazyLock<Option<u64>> = LazyLock::new(|| Some(digest(&fs::read("/proc/sys/kernel/random/boot_id").ok()?)));
+
+    // SAFETY: all zeros is a valid `statx`, and both pointers outlive the call.
+    let status = unsafe {
+        let mut status: libc::statx = std::mem::zeroed();
+        let wanted = libc::STATX_INO | libc::STATX_BTIME | UNIQUE_MOUNT;
+        (libc::statx(file.as_raw_fd(), c"".as_ptr(), libc::AT_EMPTY_PATH, wanted, &mut status) == 0).then_some(status)?
+    };
+    let born = status.stx_btime;
+    let fields = [(*BOOT)?, status.stx_mnt_id, status.stx_ino, born.tv_sec as u64, born.tv_nsec.into()];
+    Some(digest(fields.map(u64::to_le_bytes).as_flattened()))
+}

@@ -1,0 +1,13 @@
+//! Systems that offer a file nothing beyond POSIX.
+
+use std::fs::File;
+
+pub fn reserve(_: &File, _offset: u64, _len: u64) {}
+
+pub fn punch_hole(_: &File, _offset: u64, _len: u64) -> bool {
+    false
+}
+
+pub fn incarnation(_: &File) -> Option<u64> {
+    None
+}
