@@ -62,6 +62,8 @@ struct Run {
     store: Store,
     state: Extents,
     longest: usize,
+    /// Nothing from here on was allocated at the last commit, or since.
+    untouched: u64,
 }
 
 impl Run {
@@ -73,11 +75,12 @@ impl Run {
     fn allocate(&mut self) -> Result<()> {
         let (len, oldest) = (self.len() as u64, self.store.oldest_kept_epoch());
         let fit = self.state.free.iter_mut().find(|(free, epoch)| *epoch < oldest && free.end - free.start >= len);
-        let (next, is_reused) = fit.map_or((&mut self.state.end, false), |(free, _)| (&mut free.start, true));
+        let next = fit.map_or(&mut self.state.end, |(free, _)| &mut free.start);
         let start = std::mem::replace(next, *next + len);
-        if is_reused {
+        if start < self.untouched {
             self.store.declare_fresh(start..start + len)?;
         }
+        self.untouched = self.untouched.max(start + len);
         let written = self.random.bool().then(|| vec![0; len as usize]);
         let mut extent = Extent { start, bytes: vec![0; len as usize], written };
         if extent.written.is_some() && self.random.u8(..4) == 0 {
@@ -137,7 +140,9 @@ impl Run {
             self.store.write(0, &superblock(commit.end))?;
         }
         let store = &self.store;
-        history.commit(self.state.clone(), || if closing { store.close(Some(&commit)) } else { store.commit(&commit) })?;
+        self.untouched = commit.end;
+        history
+            .commit(self.state.clone(), || if closing { store.close(Some(&commit)) } else { store.commit(&commit) })?;
         if durable {
             history.mark_durable();
         }
@@ -170,7 +175,7 @@ impl Workload for Bytes {
             ..Options::default()
         };
         let (longest, state) = (random.usize(..70_000) + 1, Extents { end: SUPERBLOCK, extents: vec![], free: vec![] });
-        let mut run = Run { store: self.open(simulator, &options)?.0, random, state, longest };
+        let mut run = Run { store: self.open(simulator, &options)?.0, random, state, longest, untouched: 0 };
         let mut snapshot = None;
         run.commit(history, false, false)?;
         for round in (0..12).rev() {
@@ -225,7 +230,8 @@ impl Workload for Bytes {
     fn matches(&self, found: &Vec<u8>, state: &Extents, lenient: bool) -> bool {
         let holds = |extent: &Extent| {
             let found = &found[extent.start as usize..][..extent.bytes.len()];
-            let where_written = |written: &Vec<u8>| (0..found.len()).all(|at| written[at] == 0 || found[at] == extent.bytes[at]);
+            let where_written =
+                |written: &Vec<u8>| (0..found.len()).all(|at| written[at] == 0 || found[at] == extent.bytes[at]);
             found == extent.bytes || (lenient && extent.written.as_ref().is_some_and(where_written))
         };
         found.len() as u64 == state.end && state.extents.iter().all(holds)

@@ -99,7 +99,8 @@ pub fn explore<W: Workload>(workload: &W, effort: Effort) -> Result<Tally> {
     };
     let (simulator, history, outcome) = run(None);
     outcome.context("with no fault")?;
-    let mut explorer = Explorer { workload, effort, history, moment: 0, random: Rng::with_seed(1), tally: Tally::default() };
+    let mut explorer =
+        Explorer { workload, effort, history, moment: 0, random: Rng::with_seed(1), tally: Tally::default() };
     explorer.cut_from(&simulator, 0)?;
 
     let calls: Vec<_> = (0..simulator.calls()).filter(|_| explorer.random.usize(..effort.fail_one_in) == 0).collect();
@@ -163,7 +164,8 @@ impl<W: Workload> Explorer<'_, W> {
             if self.history.allowed(self.moment, true).is_some() {
                 self.tally.power_cuts += 1;
                 let file = killed.after_power_cut(&mut self.random);
-                self.check(&file, Past { lost_power: true, ..past }).with_context(|| format!("after a power cut at {moment}"))?;
+                self.check(&file, Past { lost_power: true, ..past })
+                    .with_context(|| format!("after a power cut at {moment}"))?;
             }
         }
         Ok(())

@@ -24,7 +24,12 @@ impl<S> History<S> {
     /// Runs `commit`, which is to leave the file in `state`.
     pub fn commit<T, E>(&mut self, state: S, commit: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
         let (begun, outcome) = (self.simulator.now(), commit());
-        self.commits.push(Commit { state, begun, returned: outcome.is_ok().then(|| self.simulator.now()), durable: None });
+        self.commits.push(Commit {
+            state,
+            begun,
+            returned: outcome.is_ok().then(|| self.simulator.now()),
+            durable: None,
+        });
         outcome
     }
 
@@ -44,6 +49,12 @@ impl<S> History<S> {
     pub(crate) fn allowed(&self, moment: usize, loses_power: bool) -> Option<impl Iterator<Item = &S> + Clone> {
         let promised = |commit: &Commit<S>| if loses_power { commit.durable } else { commit.returned };
         let oldest = self.commits.iter().rposition(|commit| promised(commit).is_some_and(|at| at <= moment))?;
-        Some(self.commits[oldest..].iter().rev().filter(move |commit| commit.begun <= moment).map(|commit| &commit.state))
+        Some(
+            self.commits[oldest..]
+                .iter()
+                .rev()
+                .filter(move |commit| commit.begun <= moment)
+                .map(|commit| &commit.state),
+        )
     }
 }

@@ -183,7 +183,8 @@ impl Simulator {
                     for unit in offset / grain..end.div_ceil(grain) {
                         if index < moment(&mut Rng::with_seed(salt.wrapping_add(unit as u64))) {
                             let part = (unit * grain).max(*offset)..(unit * grain + grain).min(end);
-                            Event::Write(part.start, bytes[part.start - offset..part.end - offset].into()).apply(&mut image);
+                            Event::Write(part.start, bytes[part.start - offset..part.end - offset].into())
+                                .apply(&mut image);
                         }
                     }
                     len = if index < moment_of_len { len.max(end) } else { len };

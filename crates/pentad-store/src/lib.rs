@@ -10,10 +10,10 @@ mod fork;
 mod hold;
 mod journal;
 mod options;
-pub mod spec;
 mod patches;
 mod ranges;
 mod snapshot;
+pub mod spec;
 mod store;
 mod writer;
 

@@ -30,7 +30,12 @@ impl Image {
     }
 
     /// Fills `buffer` with the bytes that belong at `offset`. `read` reads the other storage.
-    pub fn read(self, offset: u64, buffer: &mut [u8], read: &dyn Fn(u64, &mut [u8]) -> io::Result<()>) -> io::Result<()> {
+    pub fn read(
+        self,
+        offset: u64,
+        buffer: &mut [u8],
+        read: &dyn Fn(u64, &mut [u8]) -> io::Result<()>,
+    ) -> io::Result<()> {
         match self {
             Self::Shifted(shift) => return read(offset.wrapping_add(shift), buffer),
             Self::Repeat(mut word) => {
@@ -46,7 +51,12 @@ impl Image {
 
 impl Patches {
     /// Lays the patches over `buffer`, which belongs at `offset`.
-    pub fn apply(&self, offset: u64, buffer: &mut [u8], read: &dyn Fn(u64, &mut [u8]) -> io::Result<()>) -> io::Result<()> {
+    pub fn apply(
+        &self,
+        offset: u64,
+        buffer: &mut [u8],
+        read: &dyn Fn(u64, &mut [u8]) -> io::Result<()>,
+    ) -> io::Result<()> {
         let mut parts = self.within(crate::extent(offset, buffer));
         parts.try_for_each(|(part, image)| image.read(part.start, window(offset, buffer, &part), read))
     }

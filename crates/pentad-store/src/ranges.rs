@@ -68,7 +68,9 @@ impl<V: Copy + PartialEq> RangeMap<V> {
     }
 
     fn ending_after(&self, offset: u64) -> impl Iterator<Item = (Range<u64>, V)> {
-        self.by_end.range((Bound::Excluded(offset), Bound::Unbounded)).map(|(&end, &(start, value))| (start..end, value))
+        self.by_end
+            .range((Bound::Excluded(offset), Bound::Unbounded))
+            .map(|(&end, &(start, value))| (start..end, value))
     }
 
     /// The ranges that meet `range`, in order and clipped to it.

@@ -69,7 +69,9 @@ impl Pin {
     /// Saves what `read` gives for the parts of `range` that are not saved yet. It comes before the overwrite (I9).
     pub fn save(&self, range: Range<u64>, read: &dyn Fn(u64, &mut [u8]) -> io::Result<()>) -> io::Result<()> {
         let (mut saved, mut bytes) = (self.saved.write(), Vec::new());
-        for part in saved.patches.gaps(range.start..range.end.min(self.end)).into_iter().flat_map(|gap| split(gap, 1 << 20)) {
+        for part in
+            saved.patches.gaps(range.start..range.end.min(self.end)).into_iter().flat_map(|gap| split(gap, 1 << 20))
+        {
             bytes.resize((part.end - part.start) as usize, 0);
             read(part.start, &mut bytes)?;
             saved.push(part.start, &bytes)?;

@@ -1,15 +1,10 @@
-use pentad_crashtest::{Bytes, Effort, Tally, explore};
+//! The commit layer alone.
+
+use pentad_crashtest::{Bytes, Effort, explore};
 
 #[test]
-fn hunt() {
-    let var = |name| std::env::var(name).unwrap().parse::<u64>().unwrap();
-    let mut tally = Tally::default();
-    let effort = if var("F") == 1 { Effort::FULL } else { Effort::QUICK };
-    for seed in var("A")..var("B") {
-        match explore(&Bytes(seed), effort) {
-            Ok(found) => tally += found,
-            Err(error) => println!("seed {seed}: {error:#}"),
-        }
+fn every_crash_leaves_a_committed_state() {
+    for seed in 0..30 {
+        explore(&Bytes(seed), Effort::QUICK).unwrap_or_else(|error| panic!("seed {seed}: {error:#}"));
     }
-    println!("{tally:?}");
 }

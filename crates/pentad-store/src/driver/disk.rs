@@ -70,10 +70,12 @@ impl Disk {
         if let [(offset, data)] = run {
             return self.file.write_all_at(data, *offset);
         }
-        let mut slices: Vec<_> = run.iter().filter(|piece| !piece.1.is_empty()).map(|piece| IoSlice::new(piece.1)).collect();
+        let mut slices: Vec<_> =
+            run.iter().filter(|piece| !piece.1.is_empty()).map(|piece| IoSlice::new(piece.1)).collect();
         let mut rest = &mut slices[..];
         while !rest.is_empty() {
-            let (at, count) = (offset.try_into().map_err(|_| io::ErrorKind::FileTooLarge)?, rest.len().min(MOST_SLICES));
+            let (at, count) =
+                (offset.try_into().map_err(|_| io::ErrorKind::FileTooLarge)?, rest.len().min(MOST_SLICES));
             // SAFETY: `IoSlice` has the layout of `iovec`, and the first `count` slices outlive the call.
             let written = unsafe { libc::pwritev(self.file.as_raw_fd(), rest.as_ptr().cast(), count as _, at) };
             match usize::try_from(written).map_err(|_| io::Error::last_os_error()) {

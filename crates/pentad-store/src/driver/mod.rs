@@ -1,10 +1,10 @@
 //! Where the bytes live.
 
 mod disk;
+mod memory;
 #[cfg_attr(target_os = "linux", path = "system/linux.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "system/other.rs")]
 mod system;
-mod memory;
 
 use std::{any::Any, io, ops::Range};
 
@@ -98,7 +98,8 @@ pub trait Driver: Any + Send + Sync {
 
 fn write_zeros(range: Range<u64>, write: impl Fn(u64, &[u8]) -> io::Result<()>) -> io::Result<()> {
     let zeros = vec![0; (range.end - range.start).min(1 << 20) as usize];
-    crate::ranges::split(range, 1 << 20).try_for_each(|part| write(part.start, &zeros[..(part.end - part.start) as usize]))
+    crate::ranges::split(range, 1 << 20)
+        .try_for_each(|part| write(part.start, &zeros[..(part.end - part.start) as usize]))
 }
 
 /// A driver's abilities and preferences. The default suits a driver of which nothing is known.

@@ -167,7 +167,12 @@ impl Record {
     }
 
     /// Adds an entry whose old bytes `read` supplies.
-    pub fn image(&mut self, role: Role, range: Range<u64>, read: impl FnOnce(&mut [u8]) -> io::Result<()>) -> io::Result<()> {
+    pub fn image(
+        &mut self,
+        role: Role,
+        range: Range<u64>,
+        read: impl FnOnce(&mut [u8]) -> io::Result<()>,
+    ) -> io::Result<()> {
         let tag = self.bytes.len();
         self.entry(role, &range);
         let image = self.bytes.len();

@@ -93,7 +93,10 @@ impl Journal {
     pub fn patches(&self, kept: usize) -> Patches {
         let mut patches = Patches::default();
         let undone = (kept..self.groups.len()).flat_map(|group| self.entries(group));
-        undone.rev().filter(|entry| entry.role != Role::Check).for_each(|entry| patches.set(entry.range.clone(), entry.image));
+        undone
+            .rev()
+            .filter(|entry| entry.role != Role::Check)
+            .for_each(|entry| patches.set(entry.range.clone(), entry.image));
         patches
     }
 }
@@ -118,7 +121,9 @@ impl<'a> Walk<'a> {
         let entries = self.journal.entries(group);
         let is_commit = self.journal.groups[group].flags & Record::COMMIT != 0;
         if fenced {
-            let Some(hidden) = entries.iter().find(|entry| entry.role == Role::Fence) else { return Ok(Found::Unknown) };
+            let Some(hidden) = entries.iter().find(|entry| entry.role == Role::Fence) else {
+                return Ok(Found::Unknown);
+            };
             self.undone.set(hidden.range.clone(), hidden.image);
         }
         // A write from the caller's own memory can be torn anywhere, but those are made only before a commit.
@@ -133,7 +138,8 @@ impl<'a> Walk<'a> {
                 Role::Loosen => loose_changed |= self.present != self.old,
                 Role::Change => {
                     for (sector, sum) in split(entry.range.clone(), SECTOR).zip(self.sums.chunks(4)) {
-                        let part = (sector.start - entry.range.start) as usize..(sector.end - entry.range.start) as usize;
+                        let part =
+                            (sector.start - entry.range.start) as usize..(sector.end - entry.range.start) as usize;
                         let (present, old) = (&self.present[part.clone()], &self.old[part]);
                         if format::sector_sum(present) == sum {
                             continue;

@@ -30,7 +30,8 @@ impl Writer {
         self.device.settle();
         self.revive(end)?;
         self.staging.discard(&(end..u64::MAX));
-        let changed = self.touched || !self.staging.is_empty() || end != self.committed_end || self.stale.overlaps(0..end);
+        let changed =
+            self.touched || !self.staging.is_empty() || end != self.committed_end || self.stale.overlaps(0..end);
         let durable = commit.durable || ((changed || self.unsynced) && self.is_sync_due(end, closing));
         if changed {
             if self.device.traits.shared {
@@ -207,10 +208,13 @@ impl Writer {
         }
         let pin = Arc::new(Pin::new(self.epoch, self.committed_end));
         if self.exposed {
-            let journal = self.log.as_ref().map(|log| Journal::find(&self.device).map(|found| found.zip(Some(log.commits))));
-            let (journal, kept) = journal.transpose()?.flatten().ok_or(Error::Unsupported("the file must be flushed first"))?;
+            let journal =
+                self.log.as_ref().map(|log| Journal::find(&self.device).map(|found| found.zip(Some(log.commits))));
+            let (journal, kept) =
+                journal.transpose()?.flatten().ok_or(Error::Unsupported("the file must be flushed first"))?;
             let patches = journal.patches(kept as usize);
-            let read = |offset, buffer: &mut [u8]| patches.apply(offset, buffer, &|at, part| self.device.read(at, part));
+            let read =
+                |offset, buffer: &mut [u8]| patches.apply(offset, buffer, &|at, part| self.device.read(at, part));
             patches.ranges().try_for_each(|range| pin.save(range, &read))?;
         }
         self.pins.push(Arc::downgrade(&pin));

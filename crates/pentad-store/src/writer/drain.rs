@@ -62,7 +62,8 @@ impl Writer {
         self.device.settle();
         self.make_room(extent(offset, data).end)?;
         let (mut fresh, mut others, mut next) = (Vec::new(), Vec::new(), offset);
-        let piece = |range: Range<u64>| (range.start, &data[(range.start - offset) as usize..(range.end - offset) as usize]);
+        let piece =
+            |range: Range<u64>| (range.start, &data[(range.start - offset) as usize..(range.end - offset) as usize]);
         for gap in self.fresh.gaps(extent(offset, data)) {
             let pages = widen(&gap, PAGE);
             let pages = pages.start.max(next)..pages.end;
@@ -109,7 +110,8 @@ impl Writer {
     /// Writes out the staged pages that meet `range` and need no journal entry.
     pub(super) fn write_out_fresh(&mut self, range: &Range<u64>) -> io::Result<()> {
         let head = if self.hidden.is_some() { self.head_page() } else { 0..0 };
-        let is_fresh = |page: &Page| !head.contains(&page.offset) && page.dirty().all(|dirty| self.fresh.contains(dirty));
+        let is_fresh =
+            |page: &Page| !head.contains(&page.offset) && page.dirty().all(|dirty| self.fresh.contains(dirty));
         let pages = self.staging.take(range, is_fresh);
         if pages.is_empty() { Ok(()) } else { self.write_staged(pages, None) }
     }

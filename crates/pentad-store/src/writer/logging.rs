@@ -32,7 +32,8 @@ impl Writer {
         }
         let mut log = self.log.take().unwrap_or_else(|| {
             let end = self.data_end.max(self.device.len());
-            let header = Header { salt: RandomState::new().hash_one(end), fence: self.fence.clone(), ..Header::default() };
+            let header =
+                Header { salt: RandomState::new().hash_one(end), fence: self.fence.clone(), ..Header::default() };
             Log::new(if closing { end } else { self.journal_floor(end) }, header)
         });
         if log.spent {

@@ -107,7 +107,13 @@ impl Writer {
     }
 
     /// Returns whether any bytes of the sync point are about to change for the first time.
-    fn fill_record(&mut self, log: &mut Log, pieces: &Overwrite, raise: bool, ending: Option<&Ending>) -> io::Result<bool> {
+    fn fill_record(
+        &mut self,
+        log: &mut Log,
+        pieces: &Overwrite,
+        raise: bool,
+        ending: Option<&Ending>,
+    ) -> io::Result<bool> {
         let mut ranges = SmallVec::<[Range<u64>; 4]>::new();
         if raise {
             self.log_image(log, Role::Fence, self.fence.range())?;
@@ -139,7 +145,8 @@ impl Writer {
     }
 
     fn log_changes(&self, log: &mut Log, pieces: &[Piece], ranges: &mut SmallVec<[Range<u64>; 4]>) -> io::Result<()> {
-        let meet_at_page = |first: &Piece, second: &Piece| crate::adjacent(first, second) && second.0.is_multiple_of(PAGE);
+        let meet_at_page =
+            |first: &Piece, second: &Piece| crate::adjacent(first, second) && second.0.is_multiple_of(PAGE);
         for run in pieces.chunk_by(meet_at_page) {
             let (last, data) = run[run.len() - 1];
             let (range, mut rest) = (run[0].0..extent(last, data).end, run);

@@ -59,8 +59,10 @@ impl Page {
         match self.dirty.last_mut() {
             Some(last) if (last.0..=last.1).contains(&start) => last.1 = last.1.max(end),
             _ => {
-                let met = self.dirty.partition_point(|old| old.1 < start)..self.dirty.partition_point(|old| old.0 <= end);
-                let merged = self.dirty.drain(met.clone()).fold((start, end), |new, old| (new.0.min(old.0), new.1.max(old.1)));
+                let met =
+                    self.dirty.partition_point(|old| old.1 < start)..self.dirty.partition_point(|old| old.0 <= end);
+                let merged =
+                    self.dirty.drain(met.clone()).fold((start, end), |new, old| (new.0.min(old.0), new.1.max(old.1)));
                 self.dirty.insert(met.start, merged);
             }
         }
@@ -149,7 +151,8 @@ impl Staging {
 
     /// Removes the pages that meet `range` and that `wanted` picks, and returns them in order.
     pub fn take(&mut self, range: &Range<u64>, wanted: impl Fn(&Page) -> bool) -> SmallVec<[Page; 4]> {
-        let mut numbers: SmallVec<[u64; 8]> = self.meeting(range).filter(|number| wanted(&self.pages[number])).collect();
+        let mut numbers: SmallVec<[u64; 8]> =
+            self.meeting(range).filter(|number| wanted(&self.pages[number])).collect();
         numbers.sort_unstable();
         let taken = numbers.iter().filter_map(|number| self.pages.remove(number)).collect();
         if range.start == 0 && self.pages.is_empty() {

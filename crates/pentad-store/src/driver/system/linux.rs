@@ -26,13 +26,15 @@ pub fn punch_hole(file: &File, offset: u64, len: u64) -> bool {
 pub fn incarnation(file: &File) -> Option<u64> {
     /// `STATX_MNT_ID_UNIQUE`, which differs each time that a device is mounted. Kernels before 6.8 ignore it.
     const UNIQUE_MOUNT: libc::c_uint = 0x4000;
-    static BOOT: LazyLock<Option<u64>> = LazyLock::new(|| Some(digest(&fs::read("/proc/sys/kernel/random/boot_id").ok()?)));
+    static BOOT: LazyLock<Option<u64>> =
+        LazyLock::new(|| Some(digest(&fs::read("/proc/sys/kernel/random/boot_id").ok()?)));
 
     // SAFETY: all zeros is a valid `statx`, and both pointers outlive the call.
     let status = unsafe {
         let mut status: libc::statx = std::mem::zeroed();
         let wanted = libc::STATX_INO | libc::STATX_BTIME | UNIQUE_MOUNT;
-        (libc::statx(file.as_raw_fd(), c"".as_ptr(), libc::AT_EMPTY_PATH, wanted, &mut status) == 0).then_some(status)?
+        (libc::statx(file.as_raw_fd(), c"".as_ptr(), libc::AT_EMPTY_PATH, wanted, &mut status) == 0)
+            .then_some(status)?
     };
     let born = status.stx_btime;
     let fields = [(*BOOT)?, status.stx_mnt_id, status.stx_ino, born.tv_sec as u64, born.tv_nsec.into()];
