@@ -18,6 +18,7 @@ mod native;
 mod number;
 pub mod pages;
 mod plan;
+mod printf;
 mod runs;
 mod selection;
 
@@ -33,5 +34,6 @@ pub use memory::{Memory, MemoryMut};
 pub use native::{NATIVE_LONG_DOUBLE, native, native_with};
 pub use number::{BigInteger, Magnitude, Number, Real};
 pub use plan::{Pair, Part, Plan};
+pub use printf::FloatFormat;
 pub use runs::{Run, Runs};
 pub use selection::{Hyperslab, Irregular, Points, Region, Selection, SetOp, Slice};

@@ -1,10 +1,11 @@
 //! The `pentad` command. Invoked as `h5ls`, `h5dump` and so on, it is that tool.
 
 mod commands;
+#[allow(dead_code, unused_imports)]
+mod console;
 mod open;
 
 use std::ffi::OsString;
-use std::io;
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -13,13 +14,21 @@ use clap::Parser;
 use crate::commands::Command;
 
 fn main() -> ExitCode {
-    let command = Command::parse_from(arguments());
-    let failure = command.failure_code();
+    let arguments = arguments();
+    let failure = commands::failure_code(arguments.get(1).and_then(|name| name.to_str()));
+    let command = match Command::try_parse_from(arguments) {
+        Ok(command) => command,
+        Err(usage) => {
+            // A closed pipe is no reason to fail.
+            let _ = usage.print();
+            return ExitCode::from(if usage.use_stderr() { failure } else { 0 });
+        }
+    };
     command.run().unwrap_or_else(|error| {
-        if is_closed_pipe(&error) {
+        if console::is_closed_pipe(&error) {
             return ExitCode::SUCCESS;
         }
-        eprintln!("pentad: {error:#}");
+        console::complain(error);
         ExitCode::from(failure)
     })
 }
@@ -34,8 +43,4 @@ fn arguments() -> Vec<OsString> {
         None => Vec::new(),
     };
     ["pentad"].into_iter().chain(subcommand).map(OsString::from).chain(arguments).collect()
-}
-
-fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>()).any(|io| io.kind() == io::ErrorKind::BrokenPipe)
 }

@@ -28,12 +28,9 @@ impl Command {
             Self::Completions(options) => completions::run(&options),
         }
     }
+}
 
-    /// The exit code for an error. Commands whose verdict may be 1 use 2.
-    pub fn failure_code(&self) -> u8 {
-        match self {
-            Self::Check(_) => 2,
-            _ => 1,
-        }
-    }
+/// The exit code of `subcommand` for an error, in its use too. Commands whose verdict may be 1 use 2.
+pub fn failure_code(subcommand: Option<&str>) -> u8 {
+    if matches!(subcommand, Some("check" | "diff")) { 2 } else { 1 }
 }

@@ -1,0 +1,31 @@
+//! What every command needs to talk to a terminal, a pipe or a file.
+
+mod output;
+mod progress;
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+pub use output::{Output, printable};
+pub use progress::Progress;
+
+/// Writes a line to standard error. Its control characters are escaped, since it may quote a file's text.
+pub fn complain(message: impl Display) {
+    let mut line = b"pentad: ".to_vec();
+    output::escape_controls(format!("{message:#}").as_bytes(), b"\n", &mut line);
+    line.push(b'\n');
+    // There is nowhere left to report a failure.
+    let _ = io::stderr().write_all(&line);
+}
+
+/// Answers `-V` as the release of `tool` that we stand in for does.
+pub fn print_version(tool: &str) -> anyhow::Result<ExitCode> {
+    writeln!(io::stdout(), "{tool}: Version 2.2.0")?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Whether `error` only says that the reader of our output has left.
+pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>()).any(|io| io.kind() == io::ErrorKind::BrokenPipe)
+}
