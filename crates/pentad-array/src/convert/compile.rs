@@ -46,7 +46,7 @@ impl Compiler<'_> {
             (Integer { .. } | Float(_) | Bitfield(_) | Time(_), Integer { .. } | Float(_) | Bitfield(_) | Time(_)) => {
                 self.numbers(src, dst).filter(|_| is_liberal)
             }
-            (Enum(from), Enum(to)) => Some(self.labels([src, dst], [from, to])?),
+            (Enum(from), Enum(to)) => Some(self.labels([src, dst], [from, to])),
             (Enum(from), Integer { .. } | Float(_)) => Some(self.compile(&from.base, dst)?),
             (Integer { .. } | Float(_), Enum(to)) if rules == Rules::Lossy => Some(self.compile(src, &to.base)?),
             (Integer { .. } | Float(_), Enum(to)) if rules == Rules::Exact => {
@@ -92,17 +92,14 @@ impl Compiler<'_> {
         Some(Conversion::of(Strides { src: src.size, dst: dst.size }, needs, Step::Numeric(numeric)))
     }
 
-    fn labels(&self, types: [&Datatype; 2], [from, to]: [&Enum; 2]) -> Result<Conversion> {
+    fn labels(&self, types: [&Datatype; 2], [from, to]: [&Enum; 2]) -> Conversion {
         let labels = Labels::new(types, [from, to], self.rules);
         let is_subset = labels.len() == from.variants.len();
-        if !is_subset && self.rules == Rules::Libhdf5 {
-            return Err(Error::Inconvertible("the destination enumeration lacks some of the source's labels".into()));
-        }
         if is_subset && labels.len() == to.variants.len() && from.base == to.base && labels.keeps_values() {
-            return Ok(Conversion::identity(from.base.size));
+            return Conversion::identity(from.base.size);
         }
         let needs = Needs { can_fail: self.rules == Rules::Exact, ..Needs::default() };
-        Ok(Conversion::of(Strides { src: from.base.size, dst: to.base.size }, needs, Step::Labels(labels)))
+        Conversion::of(Strides { src: from.base.size, dst: to.base.size }, needs, Step::Labels(labels))
     }
 
     fn variable(&self, src: &Datatype, dst: &Datatype) -> Result<Conversion> {

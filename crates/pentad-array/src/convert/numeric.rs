@@ -89,6 +89,10 @@ impl Numeric {
         let Scalar { types: [src, dst], layouts, rules, is_cast } = &self.scalar;
         let away = self.scalar.rounding() == Rounding::Away;
         let (from, to) = (lanes(layouts[0], src.size, away)?, lanes(layouts[1], dst.size, away)?);
+        if *rules == Rules::Exact && matches!((layouts[0], to), (Layout::Integer(..), Lanes::Small(_))) {
+            // Narrowing does not tell when it rounds.
+            return None;
+        }
         let is_foreign = |bits: Bits| bits.order != ByteOrder::NATIVE;
         let swap =
             |datatype: &Datatype| Kernel::swap(datatype.size).filter(|_| datatype.bits().is_some_and(is_foreign));

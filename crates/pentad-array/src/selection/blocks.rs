@@ -15,10 +15,16 @@ impl Selection {
         if let Self::Slab(slab) = simple { Some(slab) } else { None }
     }
 
+    /// The same, with a hyperslab's blocks that touch joined into one.
+    pub(super) fn joined(&self) -> Self {
+        let Self::Slab(slab) = self else { return self.clone() };
+        Self::from_slices(slab.slices().iter().map(|slice| slice.joined())).unwrap_or_else(|_| self.clone())
+    }
+
     /// The number of boxes that a hyperslab or an irregular selection is listed as, saturating; zero for the rest.
     pub fn block_count(&self) -> u64 {
         match self {
-            Self::Slab(slab) => slab.slices().iter().fold(1, |count, slice| count.saturating_mul(slice.joined().count)),
+            Self::Slab(slab) => slab.slices().iter().fold(1, |count, slice| count.saturating_mul(slice.count)),
             Self::Irregular(set) => set.root().map_or(0, |root| root.blocks),
             _ => 0,
         }
@@ -31,7 +37,6 @@ impl Selection {
                 let mut block: Region = slab.slices().iter().map(|_| 0..0).collect();
                 let _ = (first..self.block_count()).try_for_each(|mut rest| {
                     for (range, slice) in block.iter_mut().zip(slab.slices()).rev() {
-                        let slice = slice.joined();
                         let start = slice.start + rest % slice.count * slice.stride;
                         (*range, rest) = (start..start.saturating_add(slice.block), rest / slice.count);
                     }

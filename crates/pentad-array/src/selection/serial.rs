@@ -69,7 +69,7 @@ impl Selection {
     pub fn encode(&self, bounds: Bounds, out: &mut Encoder) -> Result<()> {
         match self {
             Self::Points(points) => encode_points(points, bounds, out),
-            Self::Slab(_) | Self::Irregular(_) if self.block_count() > 0 => self.encode_blocks(bounds, out),
+            Self::Slab(_) | Self::Irregular(_) if self.block_count() > 0 => self.joined().encode_blocks(bounds, out),
             _ => {
                 [if *self == Self::All { ALL } else { NONE }, 1, 0, 0].into_iter().for_each(|word| out.u32(word));
                 Ok(())
@@ -94,7 +94,7 @@ impl Selection {
         out.u32(version.into());
         let rank = region.len();
         if let Some(slab) = regular.filter(|_| version > 1) {
-            let slices = || slab.slices().iter().map(Slice::joined);
+            let slices = || slab.slices().iter().copied();
             // All ones stand for an unlimited count or block.
             let sizes = slices().flat_map(|slice| {
                 [slice.start, slice.stride, slice.count.wrapping_add(1), slice.block.wrapping_add(1)]
