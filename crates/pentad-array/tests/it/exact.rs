@@ -33,10 +33,16 @@ fn a_number_is_kept_or_refused() {
 #[test]
 fn refusals_name_the_value() {
     let (int, float) = (&Datatype::I32, &Datatype::F32);
-    assert_eq!(refusal(int, &Datatype::U8, &(-1_i32).to_ne_bytes()), "the value -1 does not fit in an unsigned 8-bit integer");
+    assert_eq!(
+        refusal(int, &Datatype::U8, &(-1_i32).to_ne_bytes()),
+        "the value -1 does not fit in an unsigned 8-bit integer"
+    );
     assert!(refusal(float, int, &1.5_f32.to_ne_bytes()).contains("1.5 would lose its fraction"));
     assert!(refusal(int, float, &16_777_217_i32.to_ne_bytes()).contains("16777217 would be rounded"));
-    assert!(refusal(&Datatype::integer(24, false, ByteOrder::Big), int, &[0xff; 24]).contains("6277101735386680763835789423207666416102355444464034512895"));
+    assert!(
+        refusal(&Datatype::integer(24, false, ByteOrder::Big), int, &[0xff; 24])
+            .contains("6277101735386680763835789423207666416102355444464034512895")
+    );
     assert!(refusal(int, &enumeration(int, &[("a", 1)]), &7_i32.to_ne_bytes()).contains("7 has no label"));
     assert!(refusal(&Datatype::complex(float.clone()), float, bytemuck::bytes_of(&[1_f32, 2.0])).contains("2.0"));
     let [long, short] = [4, 2].map(|size| Datatype::string(size, Padding::NullPadded, Charset::Utf8));
@@ -49,7 +55,8 @@ fn refusals_name_the_value() {
 
 #[test]
 fn vax_floats_have_their_words_reversed() {
-    let vax = Datatype { size: 4, class: Class::Float(Float { exponent_bias: 129, ..Float::ieee(8, 23, ByteOrder::Vax) }) };
+    let vax =
+        Datatype { size: 4, class: Class::Float(Float { exponent_bias: 129, ..Float::ieee(8, 23, ByteOrder::Vax) }) };
     assert_eq!(convert(&Datatype::F32, &vax, Rules::Exact, &1_f32.to_ne_bytes()).unwrap(), [0x80, 0x40, 0, 0]);
     assert_eq!(Number::decode(&vax, &[0x80, 0xc0, 0, 0]), Some(Number::Integer(-1)));
 }
@@ -60,7 +67,8 @@ fn nested_sequences_pass_between_arenas() {
     let (mut source, mut sink, mut out) = (Arena::new(), Arena::new(), [1; 32]);
     let inner = [source.push(&[1, 2]), source.push(&[])].concat();
     let elements = [source.push(&inner), [0; 16]].concat();
-    let conversion = Conversion::new(&nested(Datatype::U8), &nested(Datatype::integer(2, true, ByteOrder::Big)), Rules::Exact);
+    let conversion =
+        Conversion::new(&nested(Datatype::U8), &nested(Datatype::integer(2, true, ByteOrder::Big)), Rules::Exact);
     let mut context = Context { source: Some(&mut source), sink: Some(&mut sink), exceptions: None };
     conversion.unwrap().run(&elements, &mut out, 2, &mut context).unwrap();
     let inner: Vec<_> = sink.get(&out[..16]).unwrap().unwrap().chunks(16).map(|item| sink.get(item).unwrap()).collect();

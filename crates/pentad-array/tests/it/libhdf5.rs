@@ -20,13 +20,21 @@ fn encoded(datatype: &Datatype) -> String {
 }
 
 pub fn numbers() -> Vec<Datatype> {
-    let mut types = vec![NATIVE_LONG_DOUBLE, Datatype::F8_E4M3, Datatype::F8_E5M2, Datatype::F6_E2M3, Datatype::F4_E2M1];
+    let mut types =
+        vec![NATIVE_LONG_DOUBLE, Datatype::F8_E4M3, Datatype::F8_E5M2, Datatype::F6_E2M3, Datatype::F4_E2M1];
     for order in [Little, Big] {
-        types.extend([(5, 10), (8, 7), (8, 23), (11, 52)].map(|(exponent, mantissa)| Datatype::float(exponent, mantissa, order)));
-        types.extend([1, 2, 4, 8].iter().flat_map(|&size| [true, false].map(|signed| Datatype::integer(size, signed, order))));
+        types.extend(
+            [(5, 10), (8, 7), (8, 23), (11, 52)].map(|(exponent, mantissa)| Datatype::float(exponent, mantissa, order)),
+        );
+        types.extend(
+            [1, 2, 4, 8].iter().flat_map(|&size| [true, false].map(|signed| Datatype::integer(size, signed, order))),
+        );
     }
     let odd = Bits { order: Big, offset: 3, precision: 17, low_pad: true, high_pad: false };
-    types.extend([Datatype { size: 3, class: Class::Integer { bits: odd, signed: true } }, Datatype::integer(24, true, Little)]);
+    types.extend([
+        Datatype { size: 3, class: Class::Integer { bits: odd, signed: true } },
+        Datatype::integer(24, true, Little),
+    ]);
     types
 }
 
@@ -66,7 +74,8 @@ fn theirs(cases: &[(Datatype, Datatype, Vec<u8>)]) -> Vec<Option<Vec<u8>>> {
             except Exception:
                 print('refused')
     ";
-    let lines: Vec<_> = cases.iter().map(|(src, dst, data)| [encoded(src), encoded(dst), hex::encode(data)].join(" ")).collect();
+    let lines: Vec<_> =
+        cases.iter().map(|(src, dst, data)| [encoded(src), encoded(dst), hex::encode(data)].join(" ")).collect();
     ask(SCRIPT, &lines).iter().map(|answer| hex::decode(answer).ok()).collect()
 }
 
@@ -81,7 +90,10 @@ fn is_libhdf5s_fault(src: &Datatype, dst: &Datatype, given: f64, ours: f64) -> b
         (Class::Integer { .. }, _) => ours.is_infinite(),
         // It turns small fractions into other numbers than zero, and lets some values wrap where it should clip.
         (_, Class::Integer { bits, .. }) => {
-            let wraps = *src == Datatype::F16 || bits.offset > 0 || given == 2_f64.powi(i32::from(bits.precision) - 1) || given == 2_f64.powi(bits.precision.into());
+            let wraps = *src == Datatype::F16
+                || bits.offset > 0
+                || given == 2_f64.powi(i32::from(bits.precision) - 1)
+                || given == 2_f64.powi(bits.precision.into());
             (ours == 0.0 && given.abs() < 1.0) || (wraps && (given.trunc() != ours || bits.precision > 53))
         }
         _ => false,
@@ -99,15 +111,19 @@ fn numbers_convert_as_in_libhdf5() {
         let (whole, theirs) = (convert(src, dst, Rules::Libhdf5, data).unwrap(), theirs.unwrap());
         let conversion = Conversion::new(src, dst, Rules::Libhdf5).unwrap();
         let mut alone = vec![0; dst.size];
-        for ((element, ours), theirs) in data.chunks(src.size).zip(whole.chunks(dst.size)).zip(theirs.chunks(dst.size)) {
+        for ((element, ours), theirs) in data.chunks(src.size).zip(whole.chunks(dst.size)).zip(theirs.chunks(dst.size))
+        {
             // Alone, an element stays with the kernels even if its neighbours send a block the slow way.
-            conversion.run_strided(element, &mut alone, Strides { src: 0, dst: 99 }, 1, &mut Context::default()).unwrap();
+            conversion
+                .run_strided(element, &mut alone, Strides { src: 0, dst: 99 }, 1, &mut Context::default())
+                .unwrap();
             assert_eq!(alone, ours, "{src:?} {dst:?} {element:x?}");
             let significant = if *dst == Datatype::X87_EXTENDED { 10 } else { dst.size };
-            let [given, our_value, their_value] =
-                [(src, element), (dst, ours), (dst, theirs)].map(|(datatype, bytes)| Number::decode(datatype, bytes).unwrap());
+            let [given, our_value, their_value] = [(src, element), (dst, ours), (dst, theirs)]
+                .map(|(datatype, bytes)| Number::decode(datatype, bytes).unwrap());
             assert!(
-                ours[..significant] == theirs[..significant] || is_libhdf5s_fault(src, dst, given.to_f64(), our_value.to_f64()),
+                ours[..significant] == theirs[..significant]
+                    || is_libhdf5s_fault(src, dst, given.to_f64(), our_value.to_f64()),
                 "{given} gave {our_value}, not {their_value}, from {src:?} to {dst:?}"
             );
         }
@@ -116,7 +132,10 @@ fn numbers_convert_as_in_libhdf5() {
 
 pub fn enumeration(base: &Datatype, labels: &[(&str, i64)]) -> Datatype {
     let value = |value: i64| convert(&Datatype::I64, base, Rules::Exact, &value.to_ne_bytes()).unwrap().into();
-    Datatype::enumeration(base.clone(), labels.iter().map(|&(name, n)| Variant { name: name.into(), value: value(n) }).collect())
+    Datatype::enumeration(
+        base.clone(),
+        labels.iter().map(|&(name, n)| Variant { name: name.into(), value: value(n) }).collect(),
+    )
 }
 
 fn composites(rng: &mut Rng) -> Vec<Datatype> {
@@ -142,7 +161,9 @@ fn composites(rng: &mut Rng) -> Vec<Datatype> {
         Datatype::packed([("real", Datatype::F64), ("imag", Datatype::F64)]),
     ];
     let paddings = [Padding::NullTerminated, Padding::NullPadded, Padding::SpacePadded];
-    types.extend(paddings.iter().flat_map(|&padding| [3, 6].map(|size| Datatype::string(size, padding, Charset::Ascii))));
+    types.extend(
+        paddings.iter().flat_map(|&padding| [3, 6].map(|size| Datatype::string(size, padding, Charset::Ascii))),
+    );
     for _ in 0..8 {
         let (mut names, mut end) = (["a", "b", "c", "d"], 0);
         rng.shuffle(&mut names);
@@ -169,7 +190,8 @@ fn composites_convert_as_in_libhdf5() {
     }
     for ((src, dst, data), theirs) in cases.iter().zip(theirs(&cases)) {
         // For a label that the destination lacks, libhdf5 writes stray memory.
-        if !matches!((&src.class, &dst.class), (Class::Enum(from), Class::Enum(to)) if from.variants.len() > to.variants.len()) {
+        if !matches!((&src.class, &dst.class), (Class::Enum(from), Class::Enum(to)) if from.variants.len() > to.variants.len())
+        {
             assert_eq!(convert(src, dst, Rules::Libhdf5, data).ok(), theirs, "{src:?} to {dst:?}");
         }
     }
@@ -188,7 +210,8 @@ fn native_types_are_libhdf5s() {
     let mut types = [numbers(), composites(&mut Rng::with_seed(3))].concat();
     // Releases differ on these; 2.2 chooses `float`.
     types.retain(|datatype| !matches!(datatype.class, Class::Float(_)) || datatype.size > 1);
-    let cases: Vec<_> = types.iter().map(|datatype| [encoded(datatype), encoded(&native(datatype).unwrap())].join(" ")).collect();
+    let cases: Vec<_> =
+        types.iter().map(|datatype| [encoded(datatype), encoded(&native(datatype).unwrap())].join(" ")).collect();
     let answers = ask(SCRIPT, &cases);
     let faults: Vec<_> = types.iter().zip(answers).filter(|(_, answer)| answer != "True").collect();
     assert!(faults.is_empty(), "{faults:?}");

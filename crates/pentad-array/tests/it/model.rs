@@ -30,7 +30,9 @@ pub fn slices(rng: &mut Rng, dims: &[u64]) -> Vec<Slice> {
 }
 
 pub fn slab(slices: &[Slice], dims: &[u64]) -> (Selection, Vec<u64>) {
-    let holds = |(at, slice): (u64, &Slice)| (0..slice.count).any(|n| at.wrapping_sub(slice.start + n * slice.stride) < slice.block);
+    let holds = |(at, slice): (u64, &Slice)| {
+        (0..slice.count).any(|n| at.wrapping_sub(slice.start + n * slice.stride) < slice.block)
+    };
     let positions = (0..size(dims)).filter(|&position| point(position, dims).into_iter().zip(slices).all(holds));
     (Selection::from_slices(slices.iter().copied()).unwrap(), positions.collect())
 }
@@ -81,7 +83,10 @@ pub fn partner(rng: &mut Rng, like: &Selection, count: u64) -> (Vec<u64>, (Selec
                 sizes.reverse();
                 sizes.insert(0, 1);
             }
-            let slices: Vec<_> = sizes.iter().map(|&count| Slice { start: rng.u64(..2), stride: rng.u64(1..5).div_ceil(3), count, block: 1 }).collect();
+            let slices: Vec<_> = sizes
+                .iter()
+                .map(|&count| Slice { start: rng.u64(..2), stride: rng.u64(1..5).div_ceil(3), count, block: 1 })
+                .collect();
             dims = slices.iter().map(Slice::end).collect();
             slab(&slices, &dims)
         }

@@ -23,7 +23,9 @@ fn parts_pair_the_selections_in_order() {
             // Each element of the chunk holds its position in the array.
             let position = |inner| {
                 let mut axes = point(inner, &chunk).into_iter().zip(part.coords()).zip(&chunk).zip(&dims);
-                axes.try_fold(0, |sum, (((at, n), chunk), &dim)| Some(n * chunk + at).filter(|&at| at < dim).map(|at| sum * dim + at))
+                axes.try_fold(0, |sum, (((at, n), chunk), &dim)| {
+                    Some(n * chunk + at).filter(|&at| at < dim).map(|at| sum * dim + at)
+                })
             };
             let whole: Vec<_> = (0..size(&chunk)).map(|inner| position(inner).unwrap_or(1 << 30)).collect();
             let chosen: Vec<_> = whole.iter().map(|at| if in_file.contains(at) { *at } else { u64::MAX }).collect();

@@ -28,7 +28,8 @@ fn selections_match_the_model() {
         masked.combine(OPS[1], &selection, &dims).unwrap();
         assert_eq!(masked.count(&dims), 0, "seed {seed}");
 
-        let region: Vec<_> = model::slices(rng, &dims).iter().map(|slice| slice.start..slice.start + slice.block).collect();
+        let region: Vec<_> =
+            model::slices(rng, &dims).iter().map(|slice| slice.start..slice.start + slice.block).collect();
         let is_inside = |&at: &u64| point(at, &dims).iter().zip(&region).all(|(at, range)| range.contains(at));
         assert_eq!(selection.intersects(&region), expected.iter().any(is_inside), "seed {seed}");
 
@@ -95,10 +96,14 @@ fn blocks_and_encodings_are_libhdf5s() {
         let rng = &mut Rng::with_seed(seed);
         let (dims, low) = (model::dims(rng), rng.usize(..5));
         let (mut selection, mut steps) = (Selection::None, Vec::new());
-        for step in 0..rng.usize(1..5) {
-            let (slices, op) = (model::slices(rng, &dims), if step == 0 { 0 } else { rng.usize(..5) });
+        let step_count = rng.usize(1..5);
+        for step in 0..step_count {
+            let (mut slices, op) = (model::slices(rng, &dims), if step == 0 { 0 } else { rng.usize(..5) });
+            // After an operation, whether libhdf5 lists blocks that touch as one depends on the route that it took.
+            slices.iter_mut().filter(|_| step_count > 1).for_each(|slice| *slice = slice.joined());
             selection.combine(OPS[op], &Selection::from_slices(slices.clone()).unwrap(), &dims).unwrap();
-            let axes: Vec<_> = slices.iter().map(|slice| [slice.start, slice.stride, slice.count, slice.block]).collect();
+            let axes: Vec<_> =
+                slices.iter().map(|slice| [slice.start, slice.stride, slice.count, slice.block]).collect();
             steps.push(format!("[{}, {axes:?}]", if step == 0 { 0 } else { [1, 3, 4, 2, 5][op] }));
         }
         let mut corners = Vec::new();
