@@ -3,3 +3,4 @@
 //! `--full` turns on the feature `full`, for the sizes and the tests that are too slow for CI.
 
 mod check;
+mod read;

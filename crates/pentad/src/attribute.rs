@@ -42,6 +42,11 @@ impl Attribute {
         self.inner.name().to_string()
     }
 
+    /// The exact bytes of its name, which need not be UTF-8.
+    pub fn name_bytes(&self) -> &[u8] {
+        self.inner.name()
+    }
+
     #[cold]
     fn blame(&self, error: Error) -> Error {
         blame_attribute(self.inner.owner(), self.inner.name(), error)

@@ -21,6 +21,11 @@ macro_rules! object_methods {
             $crate::File::from_engine(self.inner.file())
         }
 
+        /// The address of its header, which no other object in its file has.
+        pub fn address(&self) -> u64 {
+            self.inner.address()
+        }
+
         /// Its times, and how many links and attributes it has.
         pub fn info(&self) -> $crate::Result<$crate::ObjectInfo> {
             self.inner.info()

@@ -64,6 +64,11 @@ reference! {
 }
 
 impl Reference {
+    /// Whether it points to some elements of a dataset.
+    pub fn is_region(&self) -> bool {
+        matches!(self.0.part, Part::Region { .. })
+    }
+
     /// The name of the attribute that it points to, if it does.
     pub fn attribute_name(&self) -> Option<&bstr::BString> {
         if let Part::Attribute(name) = &self.0.part { Some(name) } else { None }
