@@ -2,6 +2,7 @@
 
 mod compare;
 mod report;
+mod scaling;
 mod workloads;
 
 use std::path::PathBuf;
@@ -44,6 +45,8 @@ impl Settings {
 enum Suite {
     /// The 33 measurements of workloads.c, through the Rust API and the C library (the default).
     Workloads,
+    /// How time grows with ten times the work, and the memory that 4 GiB in blocks takes.
+    Scaling,
     /// One half of one case through the Rust API, with the arguments and output of workloads.c.
     #[command(hide = true)]
     Half { direction: Direction, case: String, file: PathBuf, shape_number: u64 },
@@ -53,6 +56,7 @@ fn main() -> Result<()> {
     let Arguments { suite, settings } = Arguments::parse();
     match suite.unwrap_or(Suite::Workloads) {
         Suite::Workloads => compare::run(&settings),
+        Suite::Scaling => scaling::run(&settings),
         Suite::Half { direction, case, file, shape_number } => {
             let mut job = Job::new(file, shape_number);
             CASES.iter().find(|known| known.name == case).context("no such case")?.run(direction, &mut job)?;

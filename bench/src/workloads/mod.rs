@@ -8,7 +8,7 @@ mod rows;
 
 use anyhow::Result;
 
-pub use self::job::Job;
+pub use self::job::{Job, field, mix};
 
 type Half = fn(&mut Job) -> Result<()>;
 

@@ -147,7 +147,9 @@ fn everything_reads_as_in_libhdf5() {
         let Ok(ours) = our_digests(path).inspect_err(|error| wrong.push(error.to_string())) else { continue };
         for (key, &expected) in theirs.iter().filter(|(_, digest)| **digest != "unreadable") {
             match ours.get(*key) {
-                Some(Ok(digest)) if digest == expected => *counts.entry(key.split(' ').next().unwrap()).or_default() += 1,
+                Some(Ok(digest)) if digest == expected => {
+                    *counts.entry(key.split(' ').next().unwrap()).or_default() += 1
+                }
                 Some(Err(error)) if needs_plugin(error) => println!("exception: {error}"),
                 found => wrong.push(format!("{name}: {}: {found:?}, not {expected}", legible(key))),
             }
