@@ -15,6 +15,7 @@ pub fn api(attribute: TokenStream, item: TokenStream) -> TokenStream {
         "()" | "bool" => ("::std::ffi::c_int", "-1"),
         "haddr_t" => (&*value, "u64::MAX"),
         "hsize_t" | "usize" | "c_uint" => (&*value, "0"),
+        "H5T_conv_t" => (&*value, "None"),
         pointer if pointer.starts_with('*') => (&*value, "::std::ptr::null_mut()"),
         _ => (&*value, "-1"),
     };

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use pentad_format::{Bounds, Decoder, Encoder, Error, MAX_RANK, Release, Result, UNLIMITED};
+use pentad_format::{Bounds, Cause, Decoder, Encoder, Error, MAX_RANK, Release, Result, UNLIMITED};
 
 use super::{Level, Points, Selection, Slice, spans};
 
@@ -47,7 +47,9 @@ impl Selection {
         } else {
             let each = if kind == POINTS { rank } else { 2 * rank };
             let count = input.uint(width)?.saturating_mul(each as u64);
-            input.require(count <= (input.rest().len() / width) as u64, "a selection is cut short")?;
+            if count > (input.rest().len() / width) as u64 {
+                return Err(input.error(Cause::Short));
+            }
             let numbers = (0..count).map(|_| input.uint(width)).collect::<Result<Vec<_>>>()?;
             if kind == POINTS { Self::points(rank, numbers) } else { Self::from_corners(rank, &numbers) }
         };

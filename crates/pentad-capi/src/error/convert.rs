@@ -17,6 +17,7 @@ impl From<pentad_engine::Error> for Error {
                 let text = with_errno(&format_args!("unable to lock file: {error}"), Some(libc::EAGAIN));
                 return Self::new(&H5E_FILE, &H5E_CANTLOCKFILE, text);
             }
+            ErrorKind::Array(cause) => return of_array(cause, error.to_string()),
             ErrorKind::Empty | ErrorKind::NotHdf5 => (&H5E_FILE, &H5E_NOTHDF5, "file signature not found: "),
             ErrorKind::Truncated { .. } => (&H5E_FILE, &H5E_TRUNCATED, "truncated file: "),
             ErrorKind::Damaged { .. } => (&H5E_FILE, &H5E_CANTDECODE, ""),
@@ -59,6 +60,39 @@ macro_rules! through_the_engine {
 }
 
 through_the_engine!(io::Error, pentad_format::Error, pentad_store::Error);
+
+impl From<pentad_array::Error> for Error {
+    #[cold]
+    #[track_caller]
+    fn from(error: pentad_array::Error) -> Self {
+        match error {
+            pentad_array::Error::External(cause) => match cause.downcast() {
+                Ok(own) => *own,
+                Err(cause) => pentad_engine::Error::from(pentad_array::Error::External(cause)).into(),
+            },
+            other => of_array(&other, other.to_string()),
+        }
+    }
+}
+
+#[track_caller]
+fn of_array(error: &pentad_array::Error, text: String) -> Error {
+    use pentad_array::Error::*;
+    match error {
+        Selection(_) | Rank { .. } | Count { .. } => Error::bad_value(text),
+        OutOfBounds { .. } => Error::new(&H5E_DATASPACE, &H5E_BADRANGE, format!("selection not within extent: {text}")),
+        Inconvertible(_) => {
+            Error::new(&H5E_DATATYPE, &H5E_NOTFOUND, format!("no appropriate function for conversion path: {text}"))
+        }
+        _ => Error::new(&H5E_DATATYPE, &H5E_CANTCONVERT, text),
+    }
+}
+
+impl From<Error> for pentad_array::Error {
+    fn from(error: Error) -> Self {
+        Self::external(error)
+    }
+}
 
 impl From<pentad_filters::Error> for Error {
     #[track_caller]

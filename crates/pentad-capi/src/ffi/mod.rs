@@ -1,5 +1,6 @@
 //! The boundary with C: entering the library, pointers, and libc's heap.
 
+pub mod encoded;
 pub mod heap;
 mod pointer;
 mod site;

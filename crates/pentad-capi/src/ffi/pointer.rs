@@ -269,6 +269,12 @@ impl<'a, T> From<&'a mut T> for Out<'a, T> {
     }
 }
 
+impl<'a, T> From<Out<'a, T>> for In<'a, T> {
+    fn from(pointer: Out<'a, T>) -> Self {
+        Self(pointer.0, PhantomData)
+    }
+}
+
 /// A `void *` that is kept only to be handed back to the program.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Context(usize);

@@ -4,6 +4,7 @@
 //! variable-length data, which every library copies by value. libhdf5 writes zero, which proves nothing.
 
 mod elements;
+mod references;
 mod sink;
 mod source;
 

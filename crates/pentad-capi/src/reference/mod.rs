@@ -1,0 +1,139 @@
+//! References to objects, regions and attributes (H5R).
+
+mod original;
+mod revised;
+
+use std::ptr;
+
+use pentad_array::Selection;
+use pentad_engine::{DatasetAccess, Object, ObjectKind};
+use pentad_format::datatype::ReferenceKind;
+use pentad_format::reference::{Part, Reference};
+use pentad_format::{Decoder, Encoder, Widths};
+
+use crate::dataspace;
+use crate::location::{self, Location};
+use crate::prelude::*;
+
+/// A reference, with what is needed to follow it. An `H5R_ref_t` points to one.
+#[derive(Clone)]
+struct Held {
+    reference: Reference,
+    /// An object in the file that the reference is from, which stays open.
+    home: Option<Location>,
+}
+
+/// An `H5R_ref_t` has its pointer again under this mask, so that stray bytes are not followed.
+const SEAL: usize = 0x5065_6e74;
+
+const WORD: usize = size_of::<usize>();
+
+impl Held {
+    /// The pointer in an `H5R_ref_t`. That of a null reference is null.
+    fn pointer(element: &[u8]) -> Result<*mut Self> {
+        let [address, seal]: [usize; 2] = bytemuck::pod_read_unaligned(&element[..2 * WORD]);
+        ensure!(address ^ seal == if address == 0 { 0 } else { SEAL }, "invalid reference");
+        Ok(ptr::with_exposed_provenance_mut(address))
+    }
+
+    fn read(element: &[u8]) -> Result<Option<&Self>> {
+        // SAFETY: a sealed pointer came from `write`, and the program has not yet destroyed the reference.
+        Ok(unsafe { Self::pointer(element)?.as_ref() })
+    }
+
+    fn write(self, element: &mut [u8]) {
+        element.fill(0);
+        if self.reference.object.is_some() {
+            let address = Box::into_raw(Box::new(self)).expose_provenance();
+            element[..2 * WORD].copy_from_slice(bytemuck::bytes_of(&[address, address ^ SEAL]));
+        }
+    }
+
+    /// A reference to a part of the object that `name` leads to.
+    fn to(location: hid_t, name: Text, access: hid_t, part: impl FnOnce(&Location) -> Result<Part>) -> Result<Self> {
+        let target = location::get(location)?.open(name.name()?, access)?;
+        let reference = Reference { part: part(&target)?, ..Reference::to_object(target.address()) };
+        Ok(Self { reference, home: Some(target.at(target.file().root()?.into())) })
+    }
+
+    fn home(&self) -> Result<&Location> {
+        self.home.as_ref().ok_or_else(|| Error::bad_value("the reference belongs to no file"))
+    }
+
+    fn open(&self) -> Result<Location> {
+        ensure!(self.reference.object.is_some(), "undefined reference pointer");
+        let home = self.home()?;
+        Ok(home.at(home.file().dereference(&self.reference)?))
+    }
+
+    fn open_region(&self) -> Result<hid_t> {
+        let Part::Region { selection, .. } = &self.reference.part else {
+            return Err(Error::bad_value("not a region reference"));
+        };
+        let dataset = Object::clone(&*self.open()?).into_dataset(&DatasetAccess::DEFAULT)?;
+        let (extent, selection) = (dataset.dataspace(), decode(selection)?);
+        ensure!(selection.rank().is_none_or(|rank| rank == extent.rank()), "the region and its dataset differ in rank");
+        dataspace::create(extent, selection)
+    }
+
+    fn object_type(&self) -> Result<H5O_type_t> {
+        Ok(match self.open()?.kind() {
+            ObjectKind::Group => H5O_TYPE_GROUP,
+            ObjectKind::Dataset => H5O_TYPE_DATASET,
+            ObjectKind::NamedType => H5O_TYPE_NAMED_DATATYPE,
+        })
+    }
+
+    fn object_name(&self, name: Out<c_char>, size: usize) -> Result<isize> {
+        Ok(name.text(size, &self.open()?.path()?.unwrap_or_default()))
+    }
+
+    /// The name of the file that holds the object.
+    fn file_name(&self) -> Result<&[u8]> {
+        match &self.reference.file {
+            Some(name) => Ok(name),
+            None => Ok(self.home()?.file().name().as_os_str().as_encoded_bytes()),
+        }
+    }
+}
+
+/// The selection of `space`, as the file of `target` would store it.
+fn region(space: hid_t, target: &Location) -> Result<Part> {
+    ensure!(space > H5S_PLIST, "reference region dataspace id must be valid");
+    let (space, file, mut selection) = (dataspace::get(space)?, target.file(), Vec::new());
+    space.selection()?.encode(file.bounds(), &mut Encoder::new(&mut selection, file.widths()))?;
+    Ok(Part::Region { rank: Some(space.extent().rank() as u32), selection })
+}
+
+fn decode(region: &[u8]) -> Result<Selection> {
+    Ok(Selection::decode(&mut Decoder::new("selection", region, Widths::default()))?)
+}
+
+/// The reference in an element in memory, as it is to be stored in the file of `destination`.
+pub fn load(element: &[u8], kind: ReferenceKind, destination: Option<&Location>) -> Result<Reference> {
+    if kind != ReferenceKind::Revised {
+        let home = destination.ok_or_else(|| Error::bad_value("the reference belongs to no file"))?;
+        return Ok(home.file().load_reference(element, kind)?);
+    }
+    let Some(held) = Held::read(element)? else { return Ok(Reference::default()) };
+    let is_local =
+        held.reference.file.is_none() && held.home.as_ref().map(|it| it.file()) == destination.map(|it| it.file());
+    let file = if is_local { None } else { Some(held.file_name()?.into()) };
+    Ok(Reference { file, ..held.reference.clone() })
+}
+
+/// Makes an `H5R_ref_t` of a reference from the file of `home`.
+pub fn store(reference: &Reference, home: Option<&Location>, element: &mut [u8]) {
+    Held { reference: reference.clone(), home: home.cloned() }.write(element);
+}
+
+/// Ends the `H5R_ref_t` in `element`, and makes it null.
+pub fn destroy(element: &mut [u8]) -> Result<()> {
+    let held = Held::pointer(element)?;
+    element.fill(0);
+    if !held.is_null() {
+        // SAFETY: a sealed pointer came from a box, and the program ends each reference once.
+        drop(unsafe { Box::from_raw(held) });
+    }
+    Ok(())
+}
