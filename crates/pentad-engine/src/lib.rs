@@ -21,8 +21,8 @@ mod space;
 mod storage;
 
 pub use dataset::{
-    Allocated, CacheStats, ChunkInfo, Dataset, DatasetAccess, DatasetCreation, DatasetSpec, Element, ExternalFile,
-    FillSpec, LayoutSpec, VirtualView,
+    Allocated, CacheStats, Change as DatasetChange, ChunkInfo, Dataset, DatasetAccess, DatasetCreation, DatasetSpec,
+    Element, ExternalFile, FillSpec, LayoutSpec, VirtualView, chunk_cache_budget, set_chunk_cache_budget,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use file::{Core, File};

@@ -1,11 +1,13 @@
 //! Changes as values. Every change to a file is one of these, and passes through [`File::apply`].
 
-use crate::{Attribute, File, Object, Result, object};
+use crate::{Attribute, Dataset, File, Object, Result, dataset, object};
 
 /// One change to a file. It is applied whole, and a commit never holds part of one.
 pub enum Operation<'a> {
     /// A change to links, attributes or an object's header.
     Object(object::Change<'a>),
+    /// A change to a dataset's shape or elements.
+    Dataset(dataset::Change<'a>),
 }
 
 /// What an [`Operation`] gives back.
@@ -16,6 +18,10 @@ pub enum Outcome {
     Object(Object),
     /// The attribute that it made.
     Attribute(Attribute),
+    /// The dataset that it made.
+    Dataset(Dataset),
+    /// The length that an axis had before it grew.
+    Length(u64),
 }
 
 impl File {
@@ -29,6 +35,7 @@ impl File {
     pub fn apply(&self, operation: Operation) -> Result<Outcome> {
         self.change(|| match operation {
             Operation::Object(change) => object::apply(self, change),
+            Operation::Dataset(change) => dataset::apply(self, change),
         })
     }
 }

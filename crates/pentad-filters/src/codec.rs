@@ -62,6 +62,11 @@ impl Codec {
         self.stages.iter().all(|stage| stage.filter().map_or(true, Filter::is_thread_safe))
     }
 
+    /// Whether no filter is missing.
+    pub fn is_complete(&self) -> bool {
+        self.stages.iter().all(|stage| stage.filter().is_ok())
+    }
+
     /// Fails if a filter that writing requires is missing, so that a write can be refused before it is cached.
     pub fn check_writable(&self) -> Result<()> {
         self.stages.iter().filter(|stage| !stage.spec.optional).try_for_each(|stage| stage.filter().map(drop))

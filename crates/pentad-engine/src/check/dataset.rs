@@ -1,20 +1,16 @@
 //! Verifying a dataset's messages, and the storage that they lead to.
 
 use pentad_array::Selection;
-use pentad_format::external_files::ExternalFiles;
-use pentad_format::fill::{Fill, FillValue};
 use pentad_format::global_heap::Collection;
-use pentad_format::header::{Header, MessageKind};
 use pentad_format::layout::Layout;
-use pentad_format::pipeline::Pipeline;
-use pentad_format::{Address, Dataspace, Datatype, Decoder, mapping};
+use pentad_format::{Address, Datatype, Decoder, mapping};
 
 use super::chunks::Chunked;
 use super::{Checker, Id};
+use crate::dataset::Messages;
 use crate::heap::global::{self, GlobalId};
 use crate::heap::local::LocalHeap;
 use crate::meta::Meta;
-use crate::object::header;
 use crate::{Error, Kind, Result};
 
 /// About how many bytes of elements are read at once.
@@ -23,9 +19,14 @@ const BLOCK: u64 = 1 << 20;
 impl Checker<'_> {
     pub(super) fn dataset(&mut self, id: Id, datatype: Datatype) -> Result<()> {
         let chunked = self.attempt(id, |this, meta| {
-            let header = header::get(meta, this.objects[id].address)?;
-            this.fill_value(meta, id, &header, &datatype)?;
-            this.storage(meta, id, &header, datatype)
+            let address = this.objects[id].address;
+            let messages = Messages::load(meta, address)?;
+            if let Layout::Contiguous { address: Some(start), size } = messages.layout {
+                this.ledger.add(id, Some(Kind::Raw), start, size.unwrap_or(messages.size()));
+            }
+            messages.verify(address)?;
+            this.elements(meta, id, &datatype, messages.fill.value.bytes().unwrap_or_default())?;
+            this.storage(meta, id, messages)
         })?;
         chunked.flatten().map_or(Ok(()), |chunked| self.queue_chunks(chunked))
     }
@@ -35,45 +36,19 @@ impl Checker<'_> {
         global::extents(meta, datatype, elements, &mut self.collections, &mut self.ledger.of(id))
     }
 
-    fn fill_value(&mut self, meta: &mut Meta, id: Id, header: &Header, datatype: &Datatype) -> Result<()> {
-        let value = match header::decode(meta, header, MessageKind::FILL_VALUE, Fill::decode)? {
-            Some(fill) => Some(fill.value),
-            None => header::decode(meta, header, MessageKind::OLD_FILL_VALUE, FillValue::decode)?,
-        };
-        let Some(element) = value.as_ref().and_then(FillValue::bytes) else { return Ok(()) };
-        if element.len() != datatype.size {
-            return Err(Error::damaged("dataset", header.address(), "its fill value is not the size of an element"));
-        }
-        self.elements(meta, id, datatype, element)
-    }
-
     /// Verifies all but the content of chunks, and returns what is needed for that.
-    fn storage(&mut self, meta: &mut Meta, id: Id, header: &Header, datatype: Datatype) -> Result<Option<Chunked>> {
-        let damaged = |why| Error::damaged("dataset", header.address(), why);
-        let dataspace = header::decode(meta, header, MessageKind::DATASPACE, Dataspace::decode)?;
-        let dataspace = dataspace.ok_or_else(|| damaged("it has no dataspace"))?;
-        let layout = header::decode(meta, header, MessageKind::LAYOUT, Layout::decode)?;
-        let pipeline = header::decode(meta, header, MessageKind::PIPELINE, Pipeline::decode)?.unwrap_or_default();
-        let needed = dataspace.element_count().saturating_mul(datatype.size as u64);
-        let too_small = || damaged("its storage is too small for its elements");
-
-        if let Some(external) = header::decode(meta, header, MessageKind::EXTERNAL_FILES, ExternalFiles::decode)? {
+    fn storage(&mut self, meta: &mut Meta, id: Id, messages: Messages) -> Result<Option<Chunked>> {
+        let needed = messages.size();
+        let Messages { datatype, dataspace, layout, pipeline, external, .. } = messages;
+        if let Some(external) = external {
             let heap = LocalHeap(external.heap);
             heap.extents(meta, &mut self.ledger.of(id))?;
-            external.slots.iter().try_for_each(|slot| heap.string(meta, slot.name).map(drop))?;
-            let room = external.slots.iter().fold(0_u64, |room, slot| room.saturating_add(slot.size));
-            return if room < needed { Err(too_small()) } else { Ok(None) };
+            return external.slots.iter().try_for_each(|slot| heap.string(meta, slot.name).map(drop)).map(|()| None);
         }
-        match layout.ok_or_else(|| damaged("it has no layout"))? {
-            Layout::Compact(data) => {
-                self.elements(meta, id, &datatype, data.get(..needed as usize).ok_or_else(too_small)?)?
-            }
+        match layout {
+            Layout::Compact(data) => self.elements(meta, id, &datatype, &data[..needed as usize])?,
             Layout::Contiguous { address: None, .. } | Layout::Virtual { collection: None, .. } => {}
-            Layout::Contiguous { address: Some(address), size } => {
-                self.ledger.add(id, Some(Kind::Raw), address, size.unwrap_or(needed));
-                if size.is_some_and(|size| size < needed) {
-                    return Err(too_small());
-                }
+            Layout::Contiguous { address: Some(address), .. } => {
                 self.contiguous_elements(meta, id, &datatype, address, needed)?;
             }
             Layout::Virtual { collection: Some(collection), index } => {

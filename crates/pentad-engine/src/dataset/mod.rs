@@ -1,211 +1,291 @@
 //! Datasets: arrays of elements, in any layout.
+//!
+//! A dataset's locks are taken in this order, between the file's gate and its metadata: the state, the cache, the
+//! index. Its shape and its cached blocks may be newer than the file until it is *settled*, as every commit does.
 
+mod backing;
+mod cache;
+mod change;
+mod chunks;
+mod create;
+mod destroy;
+mod geometry;
+mod mapped;
+mod messages;
+mod read;
+mod registry;
+mod resize;
+mod scratch;
+mod shared;
 mod spec;
+mod write;
 
-use std::ops::{ControlFlow, Deref};
+use std::ops::Deref;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use pentad_array::{Memory, MemoryMut, Selection};
-use pentad_format::{Address, Dataspace, Datatype, Dims};
+use pentad_format::fill::FillValue;
+use pentad_format::{Dataspace, Datatype, Dims};
 
+use self::backing::Home;
+pub use self::cache::{CacheStats, chunk_cache_budget, set_chunk_cache_budget};
+pub use self::change::Change;
+pub(crate) use self::change::apply;
+pub use self::chunks::{Allocated, ChunkInfo};
+pub(crate) use self::destroy::destroy;
+pub(crate) use self::messages::Messages;
+use self::read::Checksums;
+#[allow(unused_imports)]
+pub(crate) use self::registry::{Datasets, discard_all, reload_all, settle_all};
+use self::shared::{Elements, Shared, State};
 pub use self::spec::{
     DatasetAccess, DatasetCreation, DatasetSpec, Element, ExternalFile, FillSpec, LayoutSpec, VirtualView,
 };
-use crate::{Error, File, Group, IndexSize, LinkSpec, NamedType, Object, Result};
+use crate::heap::global::HeapSource;
+use crate::{File, Group, LinkSpec, NamedType, Object, ObjectKind, Operation, Outcome, Place, Result};
 
-/// An array of elements. Clones share it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Dataset(Arc<(Object, Datatype, Dataspace, DatasetAccess)>);
+/// An array of elements. All its handles see the same.
+#[derive(Clone)]
+pub struct Dataset(Arc<Handle>);
 
-/// One stored chunk.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct ChunkInfo {
-    /// The position of its first element.
-    pub start: Dims,
-    /// Its offset in the file, user block included.
-    pub offset: u64,
-    /// Its size as stored.
-    pub size: u64,
-    /// A bit for each filter that it skipped.
-    pub mask: u32,
+struct Handle {
+    shared: Arc<Shared>,
+    object: Object,
 }
 
-/// How much of a dataset has its space.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Allocated {
-    /// None of it.
-    None,
-    /// Some of its chunks.
-    Part,
-    /// All of it.
-    All,
-}
-
-/// What a dataset's chunk cache has done since the dataset was opened.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct CacheStats {
-    /// How often a chunk was at hand.
-    pub hits: u64,
-    /// How often it was not.
-    pub misses: u64,
-    /// The bytes that came out of the filters.
-    pub bytes_decoded: u64,
-    /// The bytes that went into them.
-    pub bytes_encoded: u64,
-    /// The bytes of elements that were read from the file, as stored.
-    pub bytes_read: u64,
-    /// Those that were written to it.
-    pub bytes_written: u64,
-    /// The bytes that it holds now.
-    pub bytes_held: u64,
-}
-
-fn unsupported<T>() -> Result<T> {
-    Err(Error::unsupported("using datasets"))
+impl Drop for Handle {
+    #[inline]
+    fn drop(&mut self) {
+        registry::close(self.object.file(), &self.shared);
+    }
 }
 
 impl Deref for Dataset {
     type Target = Object;
 
+    #[inline]
     fn deref(&self) -> &Object {
-        &self.0.0
+        &self.0.object
     }
 }
 
 impl From<Dataset> for Object {
     fn from(dataset: Dataset) -> Self {
-        dataset.0.0.clone()
+        dataset.0.object.clone()
+    }
+}
+
+/// Whether both are the same dataset.
+impl PartialEq for Dataset {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.object == other.0.object
+    }
+}
+
+impl Eq for Dataset {}
+
+impl std::fmt::Debug for Dataset {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.0.object.fmt(out)
     }
 }
 
 impl File {
-    /// Creates a dataset with no link.
-    pub fn create_anonymous_dataset(&self, _: &DatasetSpec, _: &DatasetAccess) -> Result<Dataset> {
-        unsupported()
+    /// Creates a dataset with no link. It is deleted with its last handle, unless it has been linked by then.
+    pub fn create_anonymous_dataset(&self, spec: &DatasetSpec, access: &DatasetAccess) -> Result<Dataset> {
+        self.create_dataset_in(None, spec, access)
+    }
+
+    #[inline]
+    fn create_dataset_in(&self, place: Option<Place>, spec: &DatasetSpec, access: &DatasetAccess) -> Result<Dataset> {
+        match self.apply(Operation::Dataset(Change::Create { place, spec, access }))? {
+            Outcome::Dataset(dataset) => Ok(dataset),
+            _ => unreachable!("the change that creates a dataset returns it"),
+        }
     }
 }
 
 impl Group {
     /// Creates a dataset at `path`.
-    pub fn create_dataset(&self, _path: &[u8], _: &DatasetSpec, _: &LinkSpec, _: &DatasetAccess) -> Result<Dataset> {
-        unsupported()
+    pub fn create_dataset(
+        &self,
+        path: &[u8],
+        spec: &DatasetSpec,
+        link: &LinkSpec,
+        access: &DatasetAccess,
+    ) -> Result<Dataset> {
+        let at = self.locate_new(path, link)?;
+        at.group().file().create_dataset_in(Some(at.place(link)), spec, access)
     }
 }
 
 impl Object {
     /// It as a dataset, if it is one.
-    pub fn into_dataset(self, _: &DatasetAccess) -> Result<Dataset> {
-        unsupported()
+    pub fn into_dataset(self, access: &DatasetAccess) -> Result<Dataset> {
+        self.require(ObjectKind::Dataset)?;
+        let file = self.file();
+        match file.view(|meta| registry::open(file.core(), meta, self.address(), access)) {
+            Ok(shared) => Ok(Dataset::new(self, shared)),
+            Err(error) => Err(self.blame(error)),
+        }
     }
 }
 
+/// Checks that `selection` suits the dataset, and counts its elements.
+#[inline]
+fn selected(shared: &Shared, state: &State, selection: &Selection) -> Result<u64> {
+    state.check()?;
+    selection.validate(&state.dims[..shared.dataspace.rank()])?;
+    Ok(selection.count(&state.dims))
+}
+
 impl Dataset {
-    /// The type of its elements, as it is in the file.
-    pub fn datatype(&self) -> &Datatype {
-        &self.0.1
+    /// The registry has counted the handle.
+    #[inline]
+    fn new(object: Object, shared: Arc<Shared>) -> Self {
+        Self(Arc::new(Handle { shared, object }))
     }
+
+    #[inline]
+    fn shared(&self) -> &Shared {
+        &self.0.shared
+    }
+
+    #[inline]
+    fn change(&self, change: Change) -> Result<Outcome> {
+        self.file().apply(Operation::Dataset(change)).map_err(|error| self.blame(error))
+    }
+
+    /// Brings its header and the store up to date.
+    fn settle(&self) -> Result<()> {
+        if self.shared().is_unsettled() { self.file().change(|| self.shared().settle(self.file())) } else { Ok(()) }
+    }
+
+    /// The type of its elements, as it is in the file.
+    #[inline]
+    pub fn datatype(&self) -> &Datatype {
+        &self.shared().datatype
+    }
+
     /// The named type that it uses, if it uses one.
     pub fn named_type(&self) -> Result<Option<NamedType>> {
-        unsupported()
+        self.shared().named_type.map(|address| self.file().object_at(address)?.into_named_type()).transpose()
     }
+
     /// Its present shape.
+    #[inline]
     pub fn dataspace(&self) -> Dataspace {
-        self.0.2.clone()
+        self.shared().dataspace_in(&self.shared().state.read_recursive())
     }
+
     /// The present size of each axis.
+    #[inline]
     pub fn dims(&self) -> Dims {
-        self.0.2.dims().into()
+        Dims::from_slice(&self.shared().state.read_recursive().dims[..self.max_dims().len()])
     }
+
     /// The largest size of each axis.
+    #[inline]
     pub fn max_dims(&self) -> &[u64] {
-        self.0.2.max_dims()
+        self.shared().dataspace.max_dims()
     }
+
+    /// The shape of its chunks, if it has chunks.
+    #[inline]
+    pub fn chunk_dims(&self) -> Option<&[u64]> {
+        self.shared().backing().filter(|backing| backing.is_chunked()).map(|backing| &backing.chunk[..])
+    }
+
     /// How it was opened.
     pub fn access(&self) -> &DatasetAccess {
-        &self.0.3
+        &self.shared().access
     }
-    /// What it was created with.
+
+    /// What it was created with. Whether its header was minimal is not recorded.
     pub fn creation(&self) -> Result<DatasetCreation> {
-        unsupported()
+        let Shared { pipeline, fill, datatype, elements, .. } = self.shared();
+        let mut creation = DatasetCreation {
+            object: self.object_spec()?,
+            pipeline: pipeline.clone(),
+            fill_time: fill.time,
+            allocation: Some(fill.allocation),
+            ..DatasetCreation::default()
+        };
+        creation.fill = match &fill.value {
+            FillValue::Undefined => FillSpec::Undefined,
+            FillValue::Default => FillSpec::Default,
+            FillValue::Bytes(bytes) => {
+                let mut source = HeapSource::new(self.file())?;
+                FillSpec::Value(Element::new(Memory::flat(datatype, bytes).with_source(&mut source))?)
+            }
+        };
+        match elements {
+            Elements::Compact => creation.layout = LayoutSpec::Compact,
+            Elements::Virtual(mapped) => creation.layout = LayoutSpec::Virtual(mapped.mappings()?),
+            Elements::Blocks(backing) => match &backing.home {
+                Home::Contiguous(..) => {}
+                Home::External(external) => creation.external.clone_from(&external.files),
+                Home::Chunked(index) => {
+                    creation.layout = LayoutSpec::Chunked(backing.chunk.clone());
+                    creation.raw_edges = index.lock().chunking().raw_edges;
+                }
+            },
+        }
+        Ok(creation)
     }
-    /// The shape of its chunks, if it has chunks.
-    pub fn chunk_dims(&self) -> Option<&[u64]> {
-        None
+
+    /// Reads the selected elements. One that was never written has the fill value, or zeros if that is never used.
+    pub fn read(&self, selection: &Selection, memory: MemoryMut) -> Result<()> {
+        read::read(self, selection, memory, Checksums::Verify).map_err(|error| self.blame(error))
     }
-    /// Reads the selected elements.
-    pub fn read(&self, _: &Selection, _: MemoryMut) -> Result<()> {
-        unsupported()
-    }
+
     /// Like [`read`](Self::read), but ignores checksum filters.
-    pub fn read_unverified(&self, _: &Selection, _: MemoryMut) -> Result<()> {
-        unsupported()
+    pub fn read_unverified(&self, selection: &Selection, memory: MemoryMut) -> Result<()> {
+        read::read(self, selection, memory, Checksums::Ignore).map_err(|error| self.blame(error))
     }
-    /// Writes the selected elements.
-    pub fn write(&self, _: &Selection, _: Memory) -> Result<()> {
-        unsupported()
+
+    /// Writes the selected elements. If one of them cannot be converted, none is written.
+    pub fn write(&self, selection: &Selection, value: Memory) -> Result<()> {
+        self.change(Change::Write { dataset: self, selection, value: value.shorten() }).map(drop)
     }
-    /// Changes its shape.
-    pub fn resize(&self, _dims: &[u64]) -> Result<()> {
-        unsupported()
+
+    /// Changes its shape. The elements that it loses are gone.
+    pub fn resize(&self, dims: &[u64]) -> Result<()> {
+        self.change(Change::Resize { dataset: self, dims }).map(drop)
     }
-    /// Lengthens `axis` by `count`, and returns its length before.
-    pub fn grow(&self, _axis: usize, _count: u64) -> Result<u64> {
-        unsupported()
+
+    /// Lengthens `axis` by `count`, and returns its length before. Threads that do so at once get separate ranges.
+    pub fn grow(&self, axis: usize, count: u64) -> Result<u64> {
+        match self.change(Change::Grow { dataset: self, axis, count })? {
+            Outcome::Length(before) => Ok(before),
+            _ => unreachable!("growing returns the length"),
+        }
     }
-    /// The bytes that its elements take.
-    pub fn storage_size(&self) -> Result<u64> {
-        unsupported()
-    }
-    /// The bytes in its chunk index, and in the heap of its external files or mappings.
-    pub fn index_size(&self) -> Result<IndexSize> {
-        unsupported()
-    }
-    /// Where a contiguous dataset's elements start in the file, user block included.
-    pub fn offset(&self) -> Option<Address> {
-        None
-    }
-    /// How much of it has its space.
-    pub fn allocated(&self) -> Result<Allocated> {
-        unsupported()
-    }
-    /// Visits the stored chunks in the order of the index. No lock is held during a call.
-    pub fn chunks(&self, _visit: &mut dyn FnMut(&ChunkInfo) -> ControlFlow<()>) -> Result<()> {
-        unsupported()
-    }
-    /// The number of stored chunks.
-    pub fn chunk_count(&self) -> Result<u64> {
-        unsupported()
-    }
-    /// The chunk that [`chunks`](Self::chunks) shows after `index` others.
-    pub fn chunk_at(&self, _index: u64) -> Result<Option<ChunkInfo>> {
-        unsupported()
-    }
-    /// The chunk that holds the element at `position`, if it is stored.
-    pub fn chunk_info(&self, _position: &[u64]) -> Result<Option<ChunkInfo>> {
-        unsupported()
-    }
-    /// Puts the stored bytes of the chunk at `start` in place of `out`'s content, and returns its mask.
-    pub fn read_chunk(&self, _start: &[u64], _out: &mut Vec<u8>) -> Result<u32> {
-        unsupported()
-    }
-    /// Like [`read_chunk`](Self::read_chunk) with no look-up, for a dataset that has not changed since `chunk`.
-    pub fn read_listed_chunk(&self, _chunk: &ChunkInfo, _out: &mut Vec<u8>) -> Result<()> {
-        unsupported()
-    }
-    /// Stores `bytes` as the chunk at `start`, which skipped the filters in `mask`.
-    pub fn write_chunk(&self, _start: &[u64], _mask: u32, _bytes: &[u8]) -> Result<()> {
-        unsupported()
-    }
+
     /// Commits its file.
     pub fn flush(&self) -> Result<()> {
         self.file().flush()
     }
-    /// Forgets what is cached, and reads its header again.
+
+    /// Forgets its cached chunks, and looks at its header again.
     pub fn refresh(&self) -> Result<()> {
-        unsupported()
+        self.settle().and_then(|()| self.shared().reload(self.file())).map_err(|error| self.blame(error))
     }
-    /// What its chunk cache has done.
+
+    /// What its chunk cache has done. Closing the dataset may start the counts anew.
     pub fn cache_stats(&self) -> CacheStats {
-        CacheStats::default()
+        let Some(counters) = self.shared().backing().map(|backing| &backing.counters) else {
+            return CacheStats::default();
+        };
+        let cached = self.shared().existing_cache().map(|cache| cache.lock().stats()).unwrap_or_default();
+        CacheStats {
+            misses: cached.misses + counters.bypasses.load(Relaxed),
+            bytes_decoded: counters.decoded.load(Relaxed),
+            bytes_encoded: counters.encoded.load(Relaxed),
+            bytes_read: counters.read.load(Relaxed),
+            bytes_written: counters.written.load(Relaxed),
+            ..cached
+        }
     }
 }

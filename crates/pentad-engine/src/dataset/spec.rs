@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use bstr::BString;
-use pentad_array::{Arena, Memory, MemoryMut, Selection, Source};
+use pentad_array::{Arena, Memory, MemoryMut, Rules, Selection, Source};
 use pentad_format::fill::{AllocationTime, FillTime};
 use pentad_format::mapping::Mapping;
 use pentad_format::pipeline::Pipeline;
@@ -96,16 +96,18 @@ pub struct Element {
     datatype: Datatype,
     bytes: Vec<u8>,
     arena: Arena,
+    /// How it is converted to a dataset's type.
+    pub(super) rules: Rules,
 }
 
 impl Element {
-    /// Copies the one element in `value`.
+    /// Copies the one element in `value`, and keeps its rules.
     pub fn new(mut value: Memory) -> Result<Self> {
         let datatype = value.datatype.placed(Arena::PLACEMENT);
         let (mut bytes, mut arena) = (crate::meta::zeroed(datatype.size)?, Arena::new());
         datatype.validate().map_err(crate::Error::invalid)?;
         value.pack(&datatype, &mut bytes, Some(&mut arena))?;
-        Ok(Self { datatype, bytes, arena })
+        Ok(Self { datatype, bytes, arena, rules: value.rules })
     }
 
     /// Its type, placed for an [`Arena`].

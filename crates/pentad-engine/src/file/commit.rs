@@ -8,7 +8,7 @@ use pentad_store::{Commit, Fence};
 
 use super::{Core, File, Handle};
 use crate::meta::Meta;
-use crate::{Error, Result};
+use crate::{Error, Result, dataset};
 
 /// What the last commit left.
 pub(super) struct Committed {
@@ -61,6 +61,10 @@ impl Core {
             return Ok(());
         }
         committed.is_closed = occasion == Occasion::Close;
+        if committed.is_closed {
+            // No dataset is open, but parked ones hold the file's state, and may be reading ahead.
+            dataset::discard_all(self);
+        }
         let outcome = self.is_writable().then(|| {
             self.check_writable()?;
             self.write_and_commit(&mut committed, occasion).map_err(|error| self.poison(error))
@@ -73,6 +77,7 @@ impl Core {
     }
 
     fn write_and_commit(&self, committed: &mut Committed, occasion: Occasion) -> Result<()> {
+        dataset::settle_all(self)?;
         let mut meta = self.meta.lock();
         meta.settle_heaps()?;
         meta.settle_space(occasion == Occasion::Close)?;

@@ -14,6 +14,7 @@ use pentad_format::{Address, Bounds, Widths};
 use self::cache::Cache;
 pub(crate) use self::node::{Node, Sink, Source, zeroed};
 use crate::Result;
+use crate::dataset::Datasets;
 use crate::heap::{fractal, global};
 use crate::object::Objects;
 use crate::space::Space;
@@ -30,6 +31,7 @@ pub(crate) struct Meta {
     pub superblock: Superblock,
     pub space: Space,
     pub objects: Objects,
+    pub datasets: Datasets,
     pub global_heap: global::GlobalHeap,
     pub fractal_heaps: fractal::Editors,
     cache: Cache,
@@ -48,6 +50,7 @@ impl Meta {
             superblock,
             space,
             objects: Objects::default(),
+            datasets: Datasets::default(),
             global_heap: global::GlobalHeap::default(),
             fractal_heaps: fractal::Editors::default(),
             cache: Cache::default(),

@@ -117,7 +117,7 @@ fn delete(meta: &mut Meta, address: Address) -> Result<()> {
     let header = header::get(meta, address)?;
     match ObjectKind::of(&header)? {
         ObjectKind::Group => links::destroy(meta, address)?,
-        ObjectKind::Dataset => {} //DATASET crate::dataset::destroy(meta, address)?,
+        ObjectKind::Dataset => crate::dataset::destroy(meta, address)?,
         ObjectKind::NamedType => {}
     }
     attributes::destroy(meta, address)?;

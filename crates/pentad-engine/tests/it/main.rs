@@ -1,5 +1,6 @@
 //! The engine against libhdf5, through h5py.
 
 mod check;
+mod datasets;
 mod objects;
 mod space;

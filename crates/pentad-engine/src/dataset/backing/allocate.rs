@@ -1,0 +1,168 @@
+//! Giving blocks their space, and filling it.
+
+use std::ops::Range;
+
+use pentad_format::Address;
+use pentad_format::layout::{IndexKind, Layout};
+
+use super::{Backing, Batch, Home};
+use crate::dataset::geometry::{Positions, beyond};
+use crate::dataset::messages::store_layout;
+use crate::dataset::scratch::Scratch;
+use crate::index::chunks::ChunkRecord;
+use crate::meta::zeroed;
+use crate::{Kind, Result};
+
+/// About how many bytes of fill values are written at once.
+const FILL_PIECE: usize = 1 << 20;
+
+impl Backing {
+    /// Gives each block of `batch` an address, and notes where it was. A new chunk that is cut into bands is
+    /// filled, unless it lies in `covered`, a box whose every element is being written.
+    pub fn place(&self, batch: &mut Batch, dims: &[u64], covered: Option<&[Range<u64>]>) -> Result<()> {
+        batch.old.clear();
+        if self.is_chunked() && !self.is_split() {
+            return self.place_chunks(batch);
+        }
+        for (coords, record) in batch.coords.chunks_exact(self.rank()).zip(&mut batch.records) {
+            if self.is_split() {
+                let chunk = self.chunk_of(coords).0;
+                let is_inside =
+                    |(side, outer): (Range<u64>, &Range<u64>)| outer.start <= side.start && side.end <= outer.end;
+                let is_covered = covered.is_some_and(|covered| self.elements_of(&chunk).zip(covered).all(is_inside));
+                self.allocate_chunk(&chunk, !is_covered)?;
+            }
+            let old = self.locate_one(coords, dims)?;
+            record.address = old.expect("a band that is written has space").address;
+            batch.old.push(old);
+        }
+        Ok(())
+    }
+
+    /// Like [`place`](Self::place) for whole chunks. One with filters moves, so that a commit need not keep its image.
+    pub fn place_chunks(&self, batch: &mut Batch) -> Result<()> {
+        batch.old.clear();
+        self.edit(&mut self.index().lock(), |meta, index| {
+            index.get_many(meta, &batch.coords, &mut batch.old)?;
+            let mut has_moved = false;
+            for (record, old) in batch.records.iter_mut().zip(&batch.old) {
+                if let Some(old) = *old {
+                    meta.source().check("chunk", old.address, old.size)?;
+                    if !self.has_filters() && old.size >= record.size {
+                        record.address = old.address;
+                        continue;
+                    }
+                    meta.free(Kind::Raw, old.address, old.size)?;
+                }
+                (record.address, has_moved) = (meta.allocate(Kind::Raw, record.size)?, true);
+            }
+            if has_moved { index.insert_many(meta, &batch.coords, &batch.records) } else { Ok(()) }
+        })
+    }
+
+    /// Allocates a chunk with no filters, unless it exists. Nobody else finds it before it is filled.
+    fn allocate_chunk(&self, chunk: &[u64], fills: bool) -> Result<()> {
+        let (mut index, size) = (self.index().lock(), self.chunk_bytes);
+        let new = self.edit(&mut index, |meta, index| {
+            if index.get(meta, chunk)?.is_some() {
+                return Ok(None);
+            }
+            let address = meta.allocate(Kind::Raw, size)?;
+            index.insert(meta, chunk, ChunkRecord { address, size, mask: 0 }).map(|()| Some(address))
+        })?;
+        new.filter(|_| fills).map_or(Ok(()), |address| self.fill_range(address, size))
+    }
+
+    /// Gives a dataset that has no space all of it. A contiguous one is filled unless it is about to be `overwritten`.
+    pub fn allocate_all(&self, dims: &[u64], overwritten: bool) -> Result<()> {
+        match &self.home {
+            Home::Contiguous(_, 0) | Home::External(_) => Ok(()),
+            &Home::Contiguous(ref place, size) => {
+                let address = self.core.edit(|meta| {
+                    let address = meta.allocate(Kind::Raw, size)?;
+                    store_layout(meta, self.header, &Layout::Contiguous { address: Some(address), size: Some(size) })?;
+                    Ok(address)
+                })?;
+                *place.lock() = Some(address);
+                if overwritten { Ok(()) } else { self.fill_range(address, size) }
+            }
+            Home::Chunked(_) => self.allocate_growth(&vec![0; dims.len()], dims),
+        }
+    }
+
+    /// Allocates and fills the chunks that an array of `dims` has, and one of `old` has not.
+    pub fn allocate_growth(&self, old: &[u64], dims: &[u64]) -> Result<()> {
+        let mut index = self.index().lock();
+        if index.chunking().index == IndexKind::Implicit {
+            if index.chunking().address.is_some() || dims.contains(&0) {
+                return Ok(());
+            }
+            let (address, size) = self.edit(&mut index, |meta, index| index.allocate_implicit(meta))?;
+            return self.fill_range(address, size);
+        }
+        drop(index);
+        let (grid, mut coords) = (self.chunk_grid(dims).into_iter().map(|count| 0..count).collect(), Vec::new());
+        for region in beyond(grid, &self.chunk_grid(old)) {
+            let mut positions = Positions::new(&region);
+            while positions.next_batch(self.blocks_per_task(), &mut coords) {
+                if self.is_split() {
+                    coords.chunks_exact(self.rank()).try_for_each(|chunk| self.allocate_chunk(chunk, true))?;
+                } else {
+                    Scratch::with(self, |scratch| self.store_blank_chunks(&coords, dims, scratch))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn store_blank_chunks(&self, coords: &[u64], dims: &[u64], scratch: &mut Scratch) -> Result<()> {
+        let (Scratch { batch, block, codec, .. }, mut found) = (scratch, Vec::new());
+        batch.clear();
+        self.locate(coords, dims, &mut found)?;
+        let is_zeros = !self.has_filters() && self.fill.is_empty();
+        for (coords, _) in coords.chunks_exact(self.rank()).zip(found).filter(|(_, record)| record.is_none()) {
+            if is_zeros {
+                batch.push(coords, self.chunk_bytes, 0, None);
+            } else if batch.records.is_empty() || self.has_costly_fill() || self.has_raw_edges() {
+                let elements = block.room(self.block_bytes)?;
+                self.blank(elements)?;
+                batch.encode(self, (coords, dims), elements, codec)?;
+            } else {
+                batch.repeat(coords)?;
+            }
+        }
+        self.place_chunks(batch)?;
+        if !is_zeros {
+            batch.write(self, &[])?;
+        }
+        if !is_zeros && !self.has_filters() {
+            batch.records.iter().for_each(|record| self.declare_blank(record.address, record.size));
+        }
+        Ok(())
+    }
+
+    /// Writes the fill value throughout new space, which holds zeros.
+    fn fill_range(&self, address: Address, len: u64) -> Result<()> {
+        if self.fill.is_empty() {
+            return Ok(());
+        }
+        let step = (FILL_PIECE.next_multiple_of(self.element) as u64).min(len);
+        let mut piece = zeroed(step as usize)?;
+        for start in (0..len).step_by(step.max(1) as usize) {
+            let piece = &mut piece[..step.min(len - start) as usize];
+            if start == 0 || self.has_costly_fill() {
+                self.blank(piece)?;
+            }
+            self.write(&mut [(address + start, piece)])?;
+        }
+        self.declare_blank(address, len);
+        Ok(())
+    }
+
+    fn declare_blank(&self, address: Address, len: u64) {
+        if !self.has_costly_fill() {
+            let start = self.core.storage.base + address;
+            self.core.storage.store.declare_blank(start..start + len);
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! Whole blocks on their way into the file.
+
+use std::ops::Range;
+
+use super::{Backing, Ranges, count};
+use crate::index::chunks::ChunkRecord;
+use crate::{Error, Result};
+
+#[derive(Default)]
+pub(in crate::dataset) struct Batch {
+    pub coords: Vec<u64>,
+    /// Their addresses are set by [`Backing::place`].
+    pub records: Vec<ChunkRecord>,
+    /// Where each block was before that.
+    pub old: Vec<Option<ChunkRecord>>,
+    /// For each block, where the caller's memory holds it; otherwise it is the next in `bytes`.
+    lent: Vec<Option<usize>>,
+    bytes: Vec<u8>,
+    used: usize,
+}
+
+impl Batch {
+    pub fn clear(&mut self) {
+        self.coords.clear();
+        self.records.clear();
+        self.old.clear();
+        self.lent.clear();
+        self.used = 0;
+    }
+
+    /// The bytes that it holds itself.
+    pub fn size(&self) -> usize {
+        self.used
+    }
+
+    /// Adds a block whose bytes are written by other means, or that starts at `lent` in the caller's memory.
+    #[inline]
+    pub fn push(&mut self, coords: &[u64], size: u64, mask: u32, lent: Option<usize>) {
+        coords.iter().for_each(|&at| self.coords.push(at));
+        self.records.push(ChunkRecord { address: 0, size, mask });
+        self.lent.push(lent);
+    }
+
+    /// Adds a block, and returns the room for its stored bytes.
+    #[inline]
+    pub fn room(&mut self, coords: &[u64], size: usize, mask: u32) -> Result<&mut [u8]> {
+        let start = self.used;
+        if self.bytes.len() - start < size {
+            self.bytes.try_reserve(size).map_err(|_| Error::limit(format!("there is no memory for {size} bytes")))?;
+            self.bytes.resize(start + size, 0);
+        }
+        self.push(coords, size as u64, mask, None);
+        self.used += size;
+        Ok(&mut self.bytes[start..self.used])
+    }
+
+    /// Adds a chunk of a dataset of `dims`, through the filters if it passes through them.
+    pub fn encode(
+        &mut self,
+        backing: &Backing,
+        (coords, dims): (&[u64], &[u64]),
+        elements: &[u8],
+        scratch: &mut pentad_filters::Scratch,
+    ) -> Result<()> {
+        let (mut stored, mut mask) = (elements, 0);
+        if backing.is_filtered_at(coords, dims) {
+            count(&backing.counters.encoded, elements.len());
+            (stored, mask) = backing.codec.encode(elements, scratch)?;
+        }
+        self.room(coords, stored.len(), mask)?.copy_from_slice(stored);
+        Ok(())
+    }
+
+    /// Adds another chunk that is stored as the last one is.
+    pub fn repeat(&mut self, coords: &[u64]) -> Result<()> {
+        let ChunkRecord { size, mask, .. } = self.records[self.records.len() - 1];
+        let last = self.used - size as usize..self.used;
+        self.room(coords, last.len(), mask)?;
+        self.bytes.copy_within(last.clone(), last.end);
+        Ok(())
+    }
+
+    /// Writes the blocks once they are placed, with neighbours in one piece.
+    pub fn write(&self, backing: &Backing, memory: &[u8]) -> Result<()> {
+        let mut pieces = smallvec::SmallVec::<[(u64, bool, Range<usize>); 8]>::new();
+        let mut own = 0;
+        for (record, lent) in self.records.iter().zip(&self.lent) {
+            let (start, len) = (lent.unwrap_or(own), record.size as usize);
+            own += if lent.is_none() { len } else { 0 };
+            match pieces.last_mut() {
+                Some((address, is_lent, range))
+                    if (*address + range.len() as u64, *is_lent, range.end)
+                        == (record.address, lent.is_some(), start) =>
+                {
+                    range.end += len;
+                }
+                _ => pieces.push((record.address, lent.is_some(), start..start + len)),
+            }
+        }
+        let source = |is_lent| if is_lent { memory } else { &self.bytes };
+        let mut ranges: Ranges = pieces.into_iter().map(|(at, is_lent, range)| (at, &source(is_lent)[range])).collect();
+        backing.write(&mut ranges)
+    }
+}

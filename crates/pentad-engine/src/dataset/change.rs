@@ -1,0 +1,34 @@
+//! Changes to datasets, as values.
+
+use pentad_array::{Memory, Selection};
+
+use super::{Dataset, DatasetAccess, DatasetSpec, chunks, create, resize, write};
+use crate::{File, Outcome, Place, Result};
+
+/// A change to a dataset's shape or elements.
+#[expect(missing_docs, reason = "the fields are the arguments of the methods that make these")]
+pub enum Change<'a> {
+    /// Makes a dataset, with a link or without.
+    Create { place: Option<Place<'a>>, spec: &'a DatasetSpec, access: &'a DatasetAccess },
+    /// Writes the selected elements.
+    Write { dataset: &'a Dataset, selection: &'a Selection, value: Memory<'a> },
+    /// Sets the shape.
+    Resize { dataset: &'a Dataset, dims: &'a [u64] },
+    /// Lengthens one axis.
+    Grow { dataset: &'a Dataset, axis: usize, count: u64 },
+    /// Stores a chunk's bytes as they are.
+    WriteChunk { dataset: &'a Dataset, start: &'a [u64], mask: u32, bytes: &'a [u8] },
+}
+
+/// Makes a change. The caller holds the gate.
+#[inline]
+pub(crate) fn apply(file: &File, change: Change) -> Result<Outcome> {
+    let done = |()| Outcome::Done;
+    match change {
+        Change::Create { place, spec, access } => create::create(file, place, spec, access).map(Outcome::Dataset),
+        Change::Write { dataset, selection, value } => write::write(dataset, selection, value).map(done),
+        Change::Resize { dataset, dims } => resize::resize(dataset, dims).map(done),
+        Change::Grow { dataset, axis, count } => resize::grow(dataset, axis, count).map(Outcome::Length),
+        Change::WriteChunk { dataset, start, mask, bytes } => chunks::write(dataset, start, mask, bytes).map(done),
+    }
+}

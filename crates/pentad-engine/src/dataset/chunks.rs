@@ -1,0 +1,247 @@
+//! Chunks as they are stored, and the space that a dataset takes.
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use pentad_format::Dims;
+
+use super::backing::{Backing, Batch, Home};
+use super::geometry::{Positions, product};
+use super::messages::Messages;
+use super::shared::Elements;
+use super::{Change, Dataset};
+use crate::heap::local::LocalHeap;
+use crate::index::chunks::ChunkRecord;
+use crate::{Error, IndexSize, Kind, Result};
+
+/// How many chunks are listed under the lock at once.
+const LISTING: usize = 1024;
+
+/// One stored chunk.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ChunkInfo {
+    /// The position of its first element.
+    pub start: Dims,
+    /// Its offset in the file, user block included.
+    pub offset: u64,
+    /// Its size as stored.
+    pub size: u64,
+    /// A bit for each filter that it skipped.
+    pub mask: u32,
+}
+
+/// How much of a dataset has its space.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Allocated {
+    /// None of it.
+    None,
+    /// Some of its chunks.
+    Part,
+    /// All of it.
+    All,
+}
+
+fn info(backing: &Backing, coords: &[u64], ChunkRecord { address, size, mask }: ChunkRecord) -> ChunkInfo {
+    let start = backing.elements_of(coords).map(|side| side.start).collect();
+    ChunkInfo { start, offset: address.saturating_add(backing.core.storage.base), size, mask }
+}
+
+/// The chunk that holds the element at `position`.
+fn chunk_holding(backing: &Backing, position: &[u64]) -> Result<Dims> {
+    if position.len() != backing.rank() {
+        return Err(Error::invalid("the chunk's position and the dataset differ in rank"));
+    }
+    Ok(position.iter().zip(&backing.chunk).map(|(at, size)| at / size).collect())
+}
+
+/// The chunk whose first element is at `start`, in an array of `dims`.
+fn chunk_from(backing: &Backing, start: &[u64], dims: &[u64]) -> Result<Dims> {
+    let chunk = chunk_holding(backing, start)?;
+    if start.iter().zip(dims).any(|(at, dim)| at >= dim) {
+        Err(Error::invalid(format!("the chunk at {start:?} lies outside the dataset")))
+    } else if start.iter().zip(&backing.chunk).any(|(at, size)| at % size != 0) {
+        Err(Error::invalid(format!("no chunk starts at {start:?}")))
+    } else {
+        Ok(chunk)
+    }
+}
+
+fn read_stored(backing: &Backing, address: u64, size: u64, out: &mut Vec<u8>) -> Result<()> {
+    backing.core.view(|meta| meta.source().check("chunk", address, size))?;
+    let more = (size as usize).saturating_sub(out.len());
+    out.try_reserve(more).map_err(|_| Error::limit(format!("there is no memory for {size} bytes")))?;
+    out.resize(size as usize, 0);
+    backing.read(address, out)
+}
+
+/// Carries out [`Change::WriteChunk`].
+pub(super) fn write(dataset: &Dataset, start: &[u64], mask: u32, bytes: &[u8]) -> Result<()> {
+    let (shared, backing) = (dataset.shared(), dataset.chunked()?);
+    let state = shared.state.write();
+    state.check()?;
+    let (chunk, size) = (chunk_from(backing, start, &state.dims)?, bytes.len() as u64);
+    let is_filtered = backing.is_filtered_at(&chunk, &state.dims);
+    if size == 0 || (!is_filtered && size != backing.chunk_bytes) {
+        return Err(Error::invalid(format!("{size} bytes cannot be a chunk of {} bytes", backing.chunk_bytes)));
+    }
+    backing.index().lock().check_place(&chunk)?;
+    if size > backing.index().lock().max_stored_size() {
+        return Err(Error::limit("the chunk is larger than the dataset's index can state"));
+    }
+    let mut batch = Batch::default();
+    batch.push(&chunk, size, if backing.has_filters() { mask } else { 0 }, Some(0));
+    let outcome = (|| {
+        super::write::prepare(shared, backing, &state.dims, false)?;
+        if let Some(mut cache) = shared.existing_cache().map(|cache| cache.lock()) {
+            let region = backing.blocks_of(&chunk);
+            let mut blocks = Positions::new(&region);
+            while let Some(coords) = blocks.next() {
+                cache.discard(coords)?;
+            }
+        }
+        backing.place_chunks(&mut batch)?;
+        batch.write(backing, bytes)
+    })();
+    outcome.map_err(|error| backing.core.poison(error))
+}
+
+impl Dataset {
+    fn chunked(&self) -> Result<&Arc<Backing>> {
+        let backing = self.shared().backing().filter(|backing| backing.is_chunked());
+        backing.ok_or_else(|| Error::invalid("the dataset has no chunks"))
+    }
+
+    /// Runs `look` once the index holds all that was written, with the dataset's shape. Writers wait meanwhile.
+    fn with_chunks<T>(&self, look: impl FnOnce(&Backing, &[u64]) -> Result<T>) -> Result<T> {
+        let outcome = self.chunked().and_then(|backing| {
+            loop {
+                self.settle()?;
+                let state = self.shared().state.read_recursive();
+                if !self.shared().is_unsettled() {
+                    return state.check().and_then(|()| look(backing, &state.dims));
+                }
+            }
+        });
+        outcome.map_err(|error| self.blame(error))
+    }
+
+    /// Visits the stored chunks in the order of the index. No lock is held during a call.
+    pub fn chunks(&self, visit: &mut dyn FnMut(&ChunkInfo) -> ControlFlow<()>) -> Result<()> {
+        let (mut listed, mut from) = (Vec::new(), None::<Dims>);
+        loop {
+            let mut next = None;
+            self.with_chunks(|backing, _| {
+                backing.view(|meta, index| {
+                    index.for_each(meta, from.as_deref(), &mut |coords, record| {
+                        if listed.len() == LISTING {
+                            next = Some(coords.into());
+                            return ControlFlow::Break(());
+                        }
+                        listed.push(info(backing, coords, record));
+                        ControlFlow::Continue(())
+                    })
+                })
+            })?;
+            if listed.drain(..).try_for_each(|chunk| visit(&chunk)).is_break() || next.is_none() {
+                return Ok(());
+            }
+            from = next;
+        }
+    }
+
+    /// The number of stored chunks.
+    pub fn chunk_count(&self) -> Result<u64> {
+        self.with_chunks(|backing, _| backing.view(|meta, index| index.count(meta)))
+    }
+
+    /// The chunk that [`chunks`](Self::chunks) shows after `index` others.
+    pub fn chunk_at(&self, index: u64) -> Result<Option<ChunkInfo>> {
+        self.with_chunks(|backing, _| {
+            Ok(backing.view(|meta, all| all.nth(meta, index))?.map(|(coords, record)| info(backing, &coords, record)))
+        })
+    }
+
+    /// The chunk that holds the element at `position`, if it is stored.
+    pub fn chunk_info(&self, position: &[u64]) -> Result<Option<ChunkInfo>> {
+        self.with_chunks(|backing, _| {
+            let chunk = chunk_holding(backing, position)?;
+            Ok(backing.view(|meta, index| index.get(meta, &chunk))?.map(|record| info(backing, &chunk, record)))
+        })
+    }
+
+    /// Puts the stored bytes of the chunk at `start` in place of `out`'s content, and returns its mask.
+    pub fn read_chunk(&self, start: &[u64], out: &mut Vec<u8>) -> Result<u32> {
+        self.with_chunks(|backing, dims| {
+            let chunk = chunk_from(backing, start, dims)?;
+            let record = backing.view(|meta, index| index.get(meta, &chunk))?;
+            let record = record.ok_or_else(|| Error::not_found("chunk", format!("{start:?}").as_bytes()))?;
+            read_stored(backing, record.address, record.size, out).map(|()| record.mask)
+        })
+    }
+
+    /// Like [`read_chunk`](Self::read_chunk) with no look-up, for a dataset that has not changed since `chunk`.
+    pub fn read_listed_chunk(&self, chunk: &ChunkInfo, out: &mut Vec<u8>) -> Result<()> {
+        let address = chunk.offset.wrapping_sub(self.file().user_block());
+        self.with_chunks(|backing, _| read_stored(backing, address, chunk.size, out))
+    }
+
+    /// Stores `bytes` as the chunk at `start`, which skipped the filters in `mask`.
+    pub fn write_chunk(&self, start: &[u64], mask: u32, bytes: &[u8]) -> Result<()> {
+        self.change(Change::WriteChunk { dataset: self, start, mask, bytes }).map(drop)
+    }
+
+    /// The bytes that its elements take.
+    pub fn storage_size(&self) -> Result<u64> {
+        match &self.shared().elements {
+            Elements::Blocks(backing) if backing.is_chunked() => self.with_chunks(|backing, _| {
+                let mut total = 0_u64;
+                backing.view(|meta, index| {
+                    index.for_each(meta, None, &mut |_, record| {
+                        total = total.saturating_add(record.size);
+                        ControlFlow::Continue(())
+                    })
+                })?;
+                Ok(total)
+            }),
+            Elements::Blocks(backing) if !backing.has_space() => Ok(0),
+            Elements::Virtual(_) => Ok(0),
+            _ => Ok(self.dataspace().element_count().saturating_mul(self.datatype().size as u64)),
+        }
+    }
+
+    /// The bytes in its chunk index, and in the heap of its external files or mappings.
+    pub fn index_size(&self) -> Result<IndexSize> {
+        let mut size = IndexSize::default();
+        match &self.shared().elements {
+            Elements::Blocks(backing) if backing.is_chunked() => self.with_chunks(|backing, _| {
+                let mut add = |kind, _, len| size.index += if kind == Kind::Raw { 0 } else { len };
+                backing.view(|meta, index| index.extents(meta, &mut add))
+            })?,
+            Elements::Blocks(backing) if matches!(backing.home, Home::External(_)) => self.file().view(|meta| {
+                let heap = Messages::load(meta, self.address())?.external.map(|files| LocalHeap(files.heap));
+                heap.map_or(Ok(()), |heap| heap.extents(meta, &mut |_, _, len| size.heap += len))
+            })?,
+            Elements::Virtual(mapped) => size.heap = mapped.heap_size(),
+            _ => {}
+        }
+        Ok(size)
+    }
+
+    /// Where a contiguous dataset's elements start in the file, user block included.
+    pub fn offset(&self) -> Option<u64> {
+        Some(self.shared().backing()?.address()? + self.file().user_block())
+    }
+
+    /// How much of it has its space.
+    pub fn allocated(&self) -> Result<Allocated> {
+        Ok(match self.shared().backing() {
+            Some(backing) if backing.is_chunked() => match self.chunk_count()? {
+                0 => Allocated::None,
+                count if count < product(&backing.chunk_grid(&self.dims())) => Allocated::Part,
+                _ => Allocated::All,
+            },
+            Some(backing) if backing.address().is_none() => Allocated::None,
+            _ => Allocated::All,
+        })
+    }
+}

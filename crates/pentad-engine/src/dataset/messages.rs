@@ -1,0 +1,96 @@
+//! The header messages that describe a dataset.
+
+use pentad_format::external_files::ExternalFiles;
+use pentad_format::fill::{AllocationTime, Fill, FillTime, FillValue};
+use pentad_format::header::{Message, MessageKind};
+use pentad_format::layout::Layout;
+use pentad_format::pipeline::Pipeline;
+use pentad_format::{Address, Dataspace, Datatype, Encoder};
+
+use crate::meta::Meta;
+use crate::object::{datatype_of, header};
+use crate::{Error, Result};
+
+/// All that a header says of a dataset's elements.
+pub(crate) struct Messages {
+    pub datatype: Datatype,
+    pub named_type: Option<Address>,
+    pub dataspace: Dataspace,
+    pub layout: Layout,
+    pub pipeline: Pipeline,
+    pub fill: Fill,
+    pub external: Option<ExternalFiles>,
+}
+
+impl Messages {
+    /// Decodes those of the dataset at `address`.
+    pub fn load(meta: &mut Meta, address: Address) -> Result<Self> {
+        let damaged = |why| Error::damaged("dataset", address, why);
+        let header = &header::get(meta, address)?;
+        let (datatype, named_type) = datatype_of(meta, header)?;
+        let dataspace = header::decode(meta, header, MessageKind::DATASPACE, Dataspace::decode)?;
+        let layout = header::decode(meta, header, MessageKind::LAYOUT, Layout::decode)?;
+        let layout = layout.ok_or_else(|| damaged("it has no layout"))?;
+        let fill = match header::decode(meta, header, MessageKind::FILL_VALUE, Fill::decode)? {
+            Some(fill) => fill,
+            None => old_fill(header::decode(meta, header, MessageKind::OLD_FILL_VALUE, FillValue::decode)?, &layout),
+        };
+        Ok(Self {
+            datatype,
+            named_type,
+            dataspace: dataspace.ok_or_else(|| damaged("it has no dataspace"))?,
+            layout,
+            pipeline: header::decode(meta, header, MessageKind::PIPELINE, Pipeline::decode)?.unwrap_or_default(),
+            fill,
+            external: header::decode(meta, header, MessageKind::EXTERNAL_FILES, ExternalFiles::decode)?,
+        })
+    }
+
+    /// The bytes in all the elements, saturating.
+    pub fn size(&self) -> u64 {
+        self.dataspace.element_count().saturating_mul(self.datatype.size as u64)
+    }
+
+    /// Fails unless the messages agree on sizes.
+    pub fn verify(&self, address: Address) -> Result<()> {
+        let room = match (&self.external, &self.layout) {
+            (Some(files), _) => files.slots.iter().fold(0_u64, |room, slot| room.saturating_add(slot.size)),
+            (None, Layout::Compact(data)) => data.len() as u64,
+            (None, &Layout::Contiguous { address: Some(_), size: Some(size) }) => size,
+            _ => u64::MAX,
+        };
+        if self.fill.value.bytes().is_some_and(|element| element.len() != self.datatype.size) {
+            Err(Error::damaged("dataset", address, "its fill value is not the size of an element"))
+        } else if room < self.size() {
+            Err(Error::damaged("dataset", address, "its storage is too small for its elements"))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// What libhdf5 assumes of a dataset from before the present fill value message.
+fn old_fill(value: Option<FillValue>, layout: &Layout) -> Fill {
+    let allocation = match layout {
+        Layout::Compact(_) => AllocationTime::Early,
+        Layout::Contiguous { .. } => AllocationTime::Late,
+        Layout::Chunked(_) | Layout::Virtual { .. } => AllocationTime::Incremental,
+    };
+    let value = value.filter(|value| value.bytes().is_some()).unwrap_or(FillValue::Undefined);
+    Fill { allocation, time: FillTime::IfSet, value }
+}
+
+/// Replaces the layout message of the dataset at `address`.
+pub(crate) fn store_layout(meta: &mut Meta, address: Address, layout: &Layout) -> Result<()> {
+    let mut bytes = Vec::with_capacity(64);
+    layout.encode(&mut Encoder::new(&mut bytes, meta.widths))?;
+    header::set(meta, address, &Message::new(MessageKind::LAYOUT, 0, &bytes))
+}
+
+/// Replaces the dataspace message of the dataset at `address`.
+pub(super) fn store_dataspace(meta: &mut Meta, address: Address, dataspace: &Dataspace) -> Result<()> {
+    let mut bytes = Vec::with_capacity(64);
+    dataspace.encode(dataspace.version(meta.bounds)?, &mut Encoder::new(&mut bytes, meta.widths))?;
+    header::set(meta, address, &Message::new(MessageKind::DATASPACE, 0, &bytes))?;
+    header::touch(meta, address)
+}

@@ -1,0 +1,206 @@
+//! Reading the blocks that the cache does not have, with few requests and few copies.
+
+use std::ops::Range;
+
+use pentad_array::{Context, Pair, Part};
+
+use super::Reader;
+use crate::Result;
+use crate::dataset::backing::CALL_COST;
+use crate::dataset::cache::{Block, Need};
+use crate::dataset::scratch::{Room, Scratch};
+use crate::index::chunks::ChunkRecord;
+use crate::meta::zeroed;
+
+/// Neighbouring blocks are read together up to this many bytes.
+const LONGEST_RUN: u64 = 512 << 10;
+
+/// A block that is not cached.
+pub(super) struct Miss {
+    /// Its part in the plan.
+    pub index: usize,
+    pub record: Option<ChunkRecord>,
+    /// How much the cache wants it.
+    pub need: Option<Need>,
+    pub is_filtered: bool,
+}
+
+/// Visits the ranges of a block in which it is cheapest to read `pair`.
+#[inline]
+fn pieces(pair: Pair, element: usize, mut visit: impl FnMut(Range<u64>)) {
+    if pair.file_stride.saturating_sub(pair.length) * element as u64 <= CALL_COST {
+        visit(pair.file..pair.file_end());
+    } else {
+        pair.starts().for_each(|(start, _)| visit(start..start + pair.length));
+    }
+}
+
+/// What reading a part piece by piece costs, in bytes, unless reading all its span is no worse.
+fn piecemeal_cost(part: &Part, span: &Range<u64>, element: usize) -> Option<u64> {
+    let whole = (span.end - span.start) * element as u64;
+    if whole <= CALL_COST || part.count() > (span.end - span.start) / 2 {
+        return None;
+    }
+    let mut cost = 0;
+    part.for_each(&mut |pair| {
+        if cost < whole {
+            pieces(pair, element, |piece| cost += CALL_COST + (piece.end - piece.start) * element as u64);
+        }
+    });
+    (cost < whole).then_some(cost)
+}
+
+/// What reading a part of a block with no filters costs, in bytes.
+pub(super) fn cost(part: &Part, element: usize) -> u64 {
+    let span = part.span();
+    piecemeal_cost(part, &span, element).unwrap_or(CALL_COST + (span.end - span.start) * element as u64)
+}
+
+impl Reader<'_> {
+    /// Reads and delivers blocks of a local file.
+    pub(super) fn fetch(&self, mut misses: &[Miss], context: &mut Context) -> Result<()> {
+        Scratch::with(self.backing, |Scratch { stored, block, codec, .. }| {
+            while let [first, rest @ ..] = misses {
+                let Some(record) = first.record else {
+                    self.deliver_fill(first.index, context)?;
+                    misses = rest;
+                    continue;
+                };
+                let (len, end) = self.run_from(record, misses);
+                if len == 1 && !first.is_filtered {
+                    self.fetch_plain(first, record, block, context)?;
+                } else {
+                    let bytes = stored.room((end - record.address) as usize)?;
+                    self.backing.read(record.address, bytes)?;
+                    for (miss, own) in misses[..len].iter().filter_map(|miss| Some((miss, miss.record?))) {
+                        let bytes = &bytes[(own.address - record.address) as usize..][..own.size as usize];
+                        self.deliver_stored(miss, (bytes, own.mask), block, codec, context)?;
+                    }
+                }
+                misses = &misses[len..];
+            }
+            Ok(())
+        })
+    }
+
+    /// How many of `misses` are best read at once, and where they end. The `first` is stored.
+    #[inline]
+    fn run_from(&self, first: ChunkRecord, misses: &[Miss]) -> (usize, u64) {
+        let (mut len, mut end) = (1, first.address + first.size);
+        if self.backing.has_filters() || self.backing.block_bytes as u64 <= 4 * CALL_COST {
+            while let Some(next) = misses.get(len).and_then(|miss| miss.record)
+                && (end..=end + CALL_COST).contains(&next.address)
+                && next.address + next.size - first.address <= LONGEST_RUN
+            {
+                (len, end) = (len + 1, next.address + next.size);
+            }
+        }
+        (len, end)
+    }
+
+    /// Reads and delivers blocks of a remote file, all in one batch.
+    pub(super) fn fetch_remote(&self, misses: &[Miss], cost: u64, context: &mut Context) -> Result<()> {
+        let room = |miss| zeroed(Miss::stored_size(miss)).map(|bytes| (miss, bytes));
+        let mut all = misses.iter().map(room).collect::<Result<Vec<_>>>()?;
+        let ranges = all.iter_mut().filter_map(|(miss, bytes)| Some((miss.record?.address, &mut bytes[..])));
+        self.backing.read_batch(&mut ranges.collect::<Vec<_>>())?;
+        self.spread(&all, cost, context, &|some, context| {
+            Scratch::with(self.backing, |Scratch { block, codec, .. }| {
+                some.iter().try_for_each(|(miss, bytes)| match miss.record {
+                    Some(record) => self.deliver_stored(miss, (bytes, record.mask), block, codec, context),
+                    None => self.deliver_fill(miss.index, context),
+                })
+            })
+        })
+    }
+
+    /// A buffer for a block that the cache wants, if it can have one.
+    #[inline]
+    fn acquire(&self, miss: &Miss) -> Result<Option<Block>> {
+        miss.need.zip(self.cache).map_or(Ok(None), |(need, cache)| cache.lock().acquire(need))
+    }
+
+    /// Delivers a loaded block, and hands it to the cache.
+    pub(super) fn keep(&self, index: usize, block: Block, context: &mut Context) -> Result<()> {
+        self.deliver(index, block.bytes(), 0, context)?;
+        if let Some(cache) = self.cache {
+            cache.lock().admit(self.plan.part(index).coords(), block);
+        }
+        Ok(())
+    }
+
+    /// Delivers a block from its stored bytes and its mask.
+    #[inline]
+    fn deliver_stored(
+        &self,
+        miss: &Miss,
+        stored: (&[u8], u32),
+        room: &mut Room,
+        scratch: &mut pentad_filters::Scratch,
+        context: &mut Context,
+    ) -> Result<()> {
+        let backing = self.backing;
+        if let Some(mut block) = self.acquire(miss)? {
+            if miss.is_filtered {
+                backing.decode(self.codec, stored, block.bytes_mut(), scratch)?;
+            } else {
+                let len = stored.0.len().min(backing.block_bytes);
+                block.bytes_mut()[..len].copy_from_slice(&stored.0[..len]);
+            }
+            return self.keep(miss.index, block, context);
+        }
+        if !miss.is_filtered {
+            return self.deliver(miss.index, stored.0, 0, context);
+        }
+        let mut target = self.output.claim(miss.index);
+        let fits = |out: &&mut [u8]| self.conversion.is_identity() && out.len() == backing.block_bytes;
+        if let Some(out) = target.contiguous().filter(fits) {
+            return backing.decode(self.codec, stored, out, scratch);
+        }
+        let elements = room.room(backing.block_bytes)?;
+        backing.decode(self.codec, stored, elements, scratch)?;
+        Ok(target.scatter_converted(elements, 0, self.conversion, context)?)
+    }
+
+    /// Reads and delivers no more of a block with no filters than is worth it.
+    fn fetch_plain(&self, miss: &Miss, record: ChunkRecord, room: &mut Room, context: &mut Context) -> Result<()> {
+        let (backing, element) = (self.backing, self.backing.element);
+        if let Some(mut block) = self.acquire(miss)? {
+            let len = backing.block_bytes.min(record.size as usize);
+            backing.read(record.address, &mut block.bytes_mut()[..len])?;
+            return self.keep(miss.index, block, context);
+        }
+        let mut target = self.output.claim(miss.index);
+        let (span, address) = (target.part().span(), |at: u64| record.address + at * element as u64);
+        if let Some(out) = target.contiguous().filter(|_| self.conversion.is_identity()) {
+            return backing.read(address(span.start), out);
+        }
+        let elements = room.room((span.end - span.start) as usize * element)?;
+        if piecemeal_cost(target.part(), &span, element).is_some() {
+            let (mut outcome, offset) = (Ok(()), |at: u64| (at - span.start) as usize * element);
+            target.part().for_each(&mut |pair| {
+                pieces(pair, element, |Range { start, end }| {
+                    if outcome.is_ok() {
+                        outcome = backing.read(address(start), &mut elements[offset(start)..offset(end)]);
+                    }
+                });
+            });
+            outcome?;
+        } else {
+            backing.read(address(span.start), elements)?;
+        }
+        Ok(target.scatter_converted(elements, span.start, self.conversion, context)?)
+    }
+
+    fn deliver_fill(&self, index: usize, context: &mut Context) -> Result<()> {
+        let zeros = smallvec::SmallVec::<[u8; 64]>::from_elem(0, self.backing.element - self.fill.len());
+        let element = if self.fill.is_empty() { &zeros } else { self.fill };
+        Ok(self.output.claim(index).fill_converted(element, self.conversion, context)?)
+    }
+}
+
+impl Miss {
+    fn stored_size(&self) -> usize {
+        self.record.map_or(0, |record| record.size as usize)
+    }
+}

@@ -1,0 +1,148 @@
+//! The open datasets of one file.
+//!
+//! A dataset whose last handle closes is settled. It then stays parked for a while if it has a cache, since many
+//! programs open a dataset anew for each access.
+
+use std::collections::VecDeque;
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use pentad_format::Address;
+
+use super::DatasetAccess;
+use super::messages::Messages;
+use super::shared::Shared;
+use crate::meta::Meta;
+use crate::{Core, Result};
+
+const MOST_PARKED: usize = 64;
+
+#[derive(Default)]
+pub(crate) struct Datasets {
+    /// Each with the number of its handles.
+    open: HashMap<Address, (Arc<Shared>, usize)>,
+    /// The oldest first.
+    parked: VecDeque<Arc<Shared>>,
+    /// Every unsettled dataset, and some that have been settled since.
+    unsettled: Vec<Address>,
+}
+
+impl Datasets {
+    #[inline]
+    pub(super) fn note_unsettled(&mut self, address: Address) {
+        self.unsettled.push(address);
+    }
+
+    #[inline]
+    pub(super) fn note_settled(&mut self, address: Address) {
+        self.unsettled.pop_if(|last| *last == address);
+    }
+
+    /// Counts the first handle of a dataset.
+    #[inline]
+    pub(super) fn insert(&mut self, shared: Arc<Shared>) {
+        self.open.insert(shared.address, (shared, 1));
+    }
+
+    /// Removes the dataset at `address` from among the parked.
+    #[inline]
+    pub(super) fn unpark(&mut self, address: Address) -> Option<Arc<Shared>> {
+        self.parked.remove(self.parked.iter().rposition(|shared| shared.address == address)?)
+    }
+
+    /// Counts a handle as closed, unless it is the last and the dataset `must_settle` first.
+    #[inline]
+    fn try_close(&mut self, shared: &Shared, must_settle: bool) -> bool {
+        let Entry::Occupied(mut entry) = self.open.entry(shared.address) else { return true };
+        if !std::ptr::eq(&*entry.get().0, shared) {
+            return true;
+        }
+        if entry.get().1 > 1 {
+            entry.get_mut().1 -= 1;
+        } else if must_settle && shared.is_unsettled() {
+            return false;
+        } else if let (shared, _) = entry.remove()
+            && shared.existing_cache().is_some()
+            && shared.cache_size.is_none()
+            && !shared.is_unsettled()
+        {
+            self.parked.push_back(shared);
+            self.parked.drain(..self.parked.len().saturating_sub(MOST_PARKED));
+        }
+        true
+    }
+}
+
+/// Counts one more handle of the dataset at `address`.
+#[inline]
+pub(super) fn open(core: &Arc<Core>, meta: &mut Meta, address: Address, access: &DatasetAccess) -> Result<Arc<Shared>> {
+    if let Some((shared, handles)) = meta.datasets.open.get_mut(&address) {
+        *handles += 1;
+        return Ok(shared.clone());
+    }
+    let shared = match meta.datasets.unpark(address).filter(|shared| shared.access == *access) {
+        Some(shared) => shared,
+        None => {
+            let messages = Messages::load(meta, address)?;
+            Shared::new(core, meta, address, messages, access)?
+        }
+    };
+    meta.datasets.insert(shared.clone());
+    Ok(shared)
+}
+
+/// Counts a handle as closed. A failure to settle poisons the file, so the next flush reports it.
+#[inline]
+pub(super) fn close(core: &Core, shared: &Shared) {
+    let mut can_settle = true;
+    while core.view(|meta| Ok(!meta.datasets.try_close(shared, can_settle))).unwrap_or(false) {
+        can_settle = core.change(|| shared.settle(core)).is_ok();
+    }
+    if !can_settle {
+        shared.discard();
+    }
+}
+
+/// Brings the headers and the store up to date with every open dataset. The caller holds the gate.
+#[inline]
+pub(crate) fn settle_all(core: &Core) -> Result<()> {
+    let unsettled: smallvec::SmallVec<[Arc<Shared>; 4]> = core.view(|meta| {
+        let Datasets { open, unsettled, .. } = &mut meta.datasets;
+        unsettled.retain(|address| open.get(address).is_some_and(|(shared, _)| shared.is_unsettled()));
+        Ok(unsettled.iter().map(|address| open[address].0.clone()).collect())
+    })?;
+    unsettled.iter().try_for_each(|shared| shared.settle(core))
+}
+
+/// Lets go of the parked datasets, and returns the open ones.
+fn unpark_all(core: &Core) -> Vec<Arc<Shared>> {
+    let mut all = (Vec::new(), VecDeque::new());
+    // Only what follows the look can fail.
+    let _ = core.view(|meta| {
+        all.0.extend(meta.datasets.open.values().map(|(shared, _)| shared.clone()));
+        all.1 = std::mem::take(&mut meta.datasets.parked);
+        Ok(())
+    });
+    all.0
+}
+
+/// Forgets every cached block and unsettled change, so that nothing more is written. It precedes a rollback or a close.
+pub(crate) fn discard_all(core: &Core) {
+    unpark_all(core).iter().for_each(|shared| shared.discard());
+}
+
+/// Reads the header of every open dataset again. One that no longer exists fails from then on.
+pub(crate) fn reload_all(core: &Core) {
+    for shared in unpark_all(core).iter().filter(|shared| shared.reload(core).is_err()) {
+        // Another dataset may come to have its address.
+        let _ = core.view(|meta| Ok(meta.datasets.open.remove(&shared.address).is_some()));
+    }
+}
+
+impl Core {
+    /// Brings the headers and the store up to date with every open dataset, and commits nothing.
+    pub fn settle_datasets(&self) -> Result<()> {
+        if self.is_writable() { self.change(|| settle_all(self)) } else { Ok(()) }
+    }
+}

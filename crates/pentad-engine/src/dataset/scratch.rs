@@ -1,0 +1,48 @@
+//! Each thread's working memory.
+
+use std::cell::Cell;
+
+use super::backing::{Backing, Batch};
+use crate::{Error, Result};
+
+/// Memory that served blocks larger than this is not kept.
+const LARGEST_KEPT: usize = 16 << 20;
+
+thread_local! {
+    static SCRATCH: Cell<Option<Box<Scratch>>> = const { Cell::new(None) };
+}
+
+#[derive(Default)]
+pub(super) struct Scratch {
+    /// For bytes as the file has them.
+    pub stored: Room,
+    /// For a block's elements.
+    pub block: Room,
+    pub codec: pentad_filters::Scratch,
+    pub batch: Batch,
+}
+
+/// Memory that is reused and never cleared.
+#[derive(Default)]
+pub(super) struct Room(pentad_filters::Buffer);
+
+impl Room {
+    #[inline]
+    pub fn room(&mut self, len: usize) -> Result<&mut [u8]> {
+        self.0.room(len).map_err(|why| Error::limit(why.to_string()))
+    }
+}
+
+impl Scratch {
+    /// Lends this thread's to `work` on blocks of `backing`. A nested call gets its own.
+    #[inline]
+    pub fn with<T>(backing: &Backing, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        // Files are also closed as a thread ends, when its memory may be gone.
+        let mut scratch = SCRATCH.try_with(Cell::take).ok().flatten().unwrap_or_default();
+        let outcome = work(&mut scratch);
+        if backing.block_bytes <= LARGEST_KEPT {
+            let _ = SCRATCH.try_with(|kept| kept.set(Some(scratch)));
+        }
+        outcome
+    }
+}

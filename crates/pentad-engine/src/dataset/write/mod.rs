@@ -1,0 +1,216 @@
+//! Writing elements. A conversion that may fail or call the user comes first, so that its failure changes nothing.
+
+mod bulk;
+mod convert;
+
+use std::sync::Arc;
+
+use parking_lot::RwLockUpgradableReadGuard;
+use pentad_array::{Context, Conversion, Memory, Part, Plan, Selection};
+use pentad_format::fill::AllocationTime;
+use pentad_format::layout::IndexKind;
+
+use super::Dataset;
+use super::backing::{Backing, Home, Ranges};
+use super::cache::Cache;
+use super::geometry::product;
+use super::scratch::Scratch;
+use super::shared::{Elements, Shared, State};
+use crate::heap::global;
+use crate::{Core, Result, pool};
+
+/// A request of this many bytes, if they need no filters, gains nothing from the cache.
+const LARGE_PLAIN: u64 = 128 << 10;
+
+/// With filters, one of this many bytes for each thread keeps all of them busy by itself.
+const LARGE_FILTERED: u64 = 4 << 20;
+
+#[inline]
+pub(super) fn write(dataset: &Dataset, selection: &Selection, mut value: Memory) -> Result<()> {
+    let (shared, core) = (dataset.shared(), &**dataset.file());
+    if let Elements::Virtual(mapped) = &shared.elements {
+        return mapped.write(dataset, selection, value);
+    }
+    let conversion = value.conversion_to(&shared.datatype)?;
+    let (place, is_indirect) = ((value.selection, value.dims), shared.datatype.is_indirect());
+    if !is_indirect && convert::is_harmless(&conversion, &value) {
+        let mut state = shared.state.write();
+        value.validate(super::selected(shared, &state, selection)?)?;
+        return Writer { core, shared, selection, place, bytes: value.bytes, conversion: &conversion }.run(&mut state);
+    }
+
+    // Readers go on while the user's code runs, and that code may itself look at the dataset.
+    let state = shared.state.upgradable_read();
+    let count = super::selected(shared, &state, selection)?;
+    value.validate(count)?;
+    if count == 0 {
+        return Ok(());
+    }
+    if !is_indirect && convert::passes_trial(&conversion, &value, count)? {
+        let writer = Writer { core, shared, selection, place, bytes: value.bytes, conversion: &conversion };
+        return writer.run(&mut RwLockUpgradableReadGuard::upgrade(state));
+    }
+    let (old, new) = convert::stage(dataset, &state, selection, &mut value, &conversion, count)?;
+    let (place, conversion) = ((&Selection::All, &[][..]), &Conversion::identity(shared.datatype.size));
+    let mut state = RwLockUpgradableReadGuard::upgrade(state);
+    Writer { core, shared, selection, place, bytes: &new, conversion }.run(&mut state)?;
+    if old.is_empty() { Ok(()) } else { core.edit(|meta| global::release_replaced(meta, &shared.datatype, &old, &new)) }
+}
+
+/// Allocates what is due at a dataset's first write, which may be about to overwrite `all` of it.
+#[inline]
+pub(super) fn prepare(shared: &Shared, backing: &Backing, dims: &[u64], all: bool) -> Result<()> {
+    let is_due = !backing.is_chunked() || shared.fill.allocation != AllocationTime::Incremental;
+    if is_due && !backing.has_space() { backing.allocate_all(dims, all) } else { Ok(()) }
+}
+
+/// A validated write whose conversion cannot fail, and needs no context.
+struct Writer<'a> {
+    core: &'a Core,
+    shared: &'a Shared,
+    selection: &'a Selection,
+    /// The selection in memory, and the shape there.
+    place: (&'a Selection, &'a [u64]),
+    bytes: &'a [u8],
+    conversion: &'a Conversion,
+}
+
+impl Writer<'_> {
+    #[inline]
+    fn run(&self, State { dims, compact, .. }: &mut State) -> Result<()> {
+        let count = self.selection.count(dims);
+        if count == 0 {
+            return Ok(());
+        }
+        let Some(backing) = self.shared.backing() else {
+            self.shared.unsettle(self.core)?;
+            return self.gather(&self.plan(dims, dims)?.part(0), compact, 0);
+        };
+        let size = count.saturating_mul(backing.element as u64);
+        if let Home::Contiguous(_, whole) = backing.home
+            && let Some((start, bytes)) = self.as_stretch(dims, size, size == whole)
+        {
+            prepare(self.shared, backing, dims, size == whole)?;
+            let address = backing.address().expect("the dataset has its space") + start * backing.element as u64;
+            return backing.write(&mut [(address, bytes)]).map_err(|error| self.core.poison(error));
+        }
+        let plan = self.plan(dims, &backing.block)?;
+        if let Home::External(files) = &backing.home {
+            let outcome = plan.parts().try_for_each(|part| self.write_through(backing, &part));
+            files.close();
+            return outcome;
+        }
+        self.check(backing, dims, &plan)?;
+        prepare(self.shared, backing, dims, matches!(self.selection, Selection::All))?;
+        let outcome = if self.is_bulk(backing, dims, &plan, size) {
+            bulk::write(self, backing, dims, &plan)
+        } else {
+            self.with_cache(backing, dims, |cache| {
+                cache.begin();
+                plan.parts().try_for_each(|part| self.write_cached(backing, cache, &part))
+            })
+        };
+        outcome.map_err(|error| self.core.poison(error))
+    }
+
+    #[inline]
+    fn plan<'a>(&'a self, dims: &'a [u64], block: &[u64]) -> Result<Plan<'a>> {
+        Ok(Plan::new(self.selection, dims, block, self.place.0, self.place.1)?)
+    }
+
+    /// The first element and the `size` bytes of a write to a contiguous array that is best made as it is.
+    #[inline]
+    fn as_stretch(&self, dims: &[u64], size: u64, is_whole: bool) -> Option<(u64, &[u8])> {
+        if !(is_whole || size >= LARGE_PLAIN)
+            || !self.conversion.is_identity()
+            || self.shared.existing_cache().is_some()
+        {
+            return None;
+        }
+        let first = self.place.0.runs(self.place.1).contiguous()?.start as usize * self.conversion.src_size();
+        Some((self.selection.runs(dims).contiguous()?.start, &self.bytes[first..][..size as usize]))
+    }
+
+    /// Finds now what would otherwise make a chunk fail later, when that loses more than this write.
+    #[inline]
+    fn check(&self, backing: &Backing, dims: &[u64], plan: &Plan) -> Result<()> {
+        if !backing.is_chunked() {
+            return Ok(());
+        }
+        let index = backing.index().lock();
+        let is_bounded = !matches!(index.chunking().index, IndexKind::BTree1 | IndexKind::BTree2(_));
+        if is_bounded && index.check_place(&backing.last_chunk(dims)).is_err() {
+            plan.parts().try_for_each(|part| index.check_place(&backing.chunk_of(part.coords()).0))?;
+        }
+        drop(index);
+        if !backing.has_filters() || backing.codec.is_complete() {
+            return Ok(());
+        }
+        backing.codec.check_writable()?;
+        plan.parts().filter(|part| !part.covers_chunk()).try_for_each(|part| {
+            let Some(record) = backing.locate_one(part.coords(), dims)? else { return Ok(()) };
+            Scratch::with(backing, |Scratch { block, stored, codec, .. }| {
+                let is_filtered = backing.is_filtered_at(part.coords(), dims);
+                backing.load(record, is_filtered, block.room(backing.block_bytes)?, stored, codec)
+            })
+        })
+    }
+
+    /// Whether the blocks that are written whole should pass the cache by.
+    #[inline]
+    fn is_bulk(&self, backing: &Arc<Backing>, dims: &[u64], plan: &Plan, size: u64) -> bool {
+        let is_whole = plan.count() == product(dims);
+        match self.shared.cache_size {
+            _ if backing.has_costly_fill() || (size < backing.block_bytes as u64 && !is_whole) => false,
+            _ if is_whole && self.shared.existing_cache().is_none() => true,
+            _ if !backing.has_filters() => size >= LARGE_PLAIN,
+            Some(_) => !self.shared.cache(backing, dims).lock().has_room_for(plan),
+            None => plan.len() >= 2 * pool::threads() && size >= LARGE_FILTERED * pool::threads() as u64,
+        }
+    }
+
+    #[inline]
+    fn with_cache(
+        &self,
+        backing: &Arc<Backing>,
+        dims: &[u64],
+        change: impl FnOnce(&mut Cache) -> Result<()>,
+    ) -> Result<()> {
+        self.shared.unsettle(self.core)?;
+        let mut cache = self.shared.cache(backing, dims).lock();
+        change(&mut cache)?;
+        cache.end_write()
+    }
+
+    /// Puts a part's elements into `block`, which starts at position `first`.
+    #[inline]
+    fn gather(&self, part: &Part, block: &mut [u8], first: u64) -> Result<()> {
+        Ok(part.gather_converted(self.bytes, block, first, self.conversion, &mut Context::default())?)
+    }
+
+    #[inline]
+    fn write_cached(&self, backing: &Backing, cache: &mut Cache, part: &Part) -> Result<()> {
+        let block = cache.modify(part.coords(), part.count(), false)?;
+        self.gather(part, block.bytes_mut(), 0)?;
+        if part.count() == backing.block_len && part.covers_chunk() {
+            block.mark(0..backing.block_len);
+        } else {
+            part.for_each(&mut |pair| block.mark_pair(pair));
+        }
+        Ok(())
+    }
+
+    /// Writes a part's elements, and no others, at once. Other programs may be using external files too.
+    fn write_through(&self, backing: &Backing, part: &Part) -> Result<()> {
+        Scratch::with(backing, |scratch| {
+            let (block, size) = (scratch.block.room(backing.block_bytes)?, backing.element);
+            self.gather(part, block, 0)?;
+            let (origin, mut ranges) = (backing.band_offset(part.coords()), Ranges::new());
+            part.for_each(&mut |pair| {
+                let starts = pair.starts().map(|(at, _)| at as usize * size);
+                ranges.extend(starts.map(|at| (origin + at as u64, &block[at..][..pair.length as usize * size])));
+            });
+            backing.write(&mut ranges)
+        })
+    }
+}

@@ -1,0 +1,80 @@
+//! How much passes through the filters beyond what was asked for.
+
+use pentad_filters::spec;
+
+use super::*;
+
+const CHUNK: u64 = 20;
+const SIDE: u64 = 20 * CHUNK;
+
+/// The bytes asked for over the bytes filtered, when `windows` are read or written with a cache of `size`.
+fn efficiency(file: &File, size: Option<usize>, writes: bool, windows: &[([u64; 2], u64)]) -> f64 {
+    let dataset = open(file, "d", size);
+    let (before, mut touched) = (dataset.cache_stats(), vec![false; (SIDE * SIDE) as usize]);
+    for (start, side) in windows {
+        let selection = Selection::block(start, &start.map(|at| (SIDE - at).min(*side)));
+        let mut bytes = vec![1; selection.count(&[]) as usize];
+        if writes {
+            dataset.write(&selection, Memory::flat(&Datatype::U8, &bytes)).unwrap();
+        } else {
+            dataset.read(&selection, MemoryMut::flat(&Datatype::U8, &mut bytes)).unwrap();
+        }
+        let mut mark = |run: std::ops::Range<u64>| touched[run.start as usize..run.end as usize].fill(true);
+        selection.runs(&[SIDE; 2]).for_each(&mut |run| run.stretches().for_each(&mut mark));
+        assert!(dataset.cache_stats().bytes_held <= size.unwrap_or(usize::MAX) as u64);
+    }
+    file.flush().unwrap();
+    let after = dataset.cache_stats();
+    let filtered = after.bytes_decoded + after.bytes_encoded - before.bytes_decoded - before.bytes_encoded;
+    touched.iter().filter(|&&touched| touched).count() as f64 / filtered as f64
+}
+
+fn square(path: &Path) -> File {
+    let file = create(path, Release::V1_8);
+    let creation = chunked(&[CHUNK; 2], &[spec::fletcher32()]);
+    let dataset = make(&file, "d", &Datatype::U8, Dataspace::fixed(&[SIDE; 2]), creation).unwrap();
+    dataset.write(&Selection::All, Memory::flat(&Datatype::U8, &[0; (SIDE * SIDE) as usize])).unwrap();
+    file
+}
+
+#[test]
+fn a_row_major_sweep_filters_each_chunk_once() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = square(&folder.path().join("f"));
+    for (size, writes) in [(Some(25 * 400), false), (Some(25 * 400), true), (None, true)] {
+        for side in (1..=10).map(|halves| halves * CHUNK / 2) {
+            let starts = || (0..SIDE).step_by(side as usize);
+            let windows: Vec<_> = starts().flat_map(|row| starts().map(move |column| ([row, column], side))).collect();
+            let found = efficiency(&file, size, writes, &windows);
+            assert!(found >= 0.97, "{found} for {side} with {size:?}, writing: {writes}");
+        }
+    }
+    close_clean(file);
+}
+
+#[test]
+fn a_dataset_that_is_opened_for_each_read_keeps_its_chunks() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = square(&folder.path().join("f"));
+    for row in 0..CHUNK - 1 {
+        get(&open(&file, "d", None), &Selection::block(&[row, 0], &[1, SIDE])).unwrap();
+    }
+    let stats = open(&file, "d", None).cache_stats();
+    assert_eq!((stats.bytes_decoded, stats.hits, stats.misses), (CHUNK * SIDE, 18 * 20, 20));
+}
+
+#[test]
+fn a_sweep_reads_ahead_and_sees_what_is_written_meanwhile() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = create(&folder.path().join("f"), Release::V1_8);
+    let dataset = make(&file, "d", &INT, Dataspace::fixed(&[40, 2000]), chunked(&[1, 2000], &[spec::lz4()])).unwrap();
+    put(&dataset, &Selection::All, &vec![0; 80_000]).unwrap();
+    for row in 0..39 {
+        let found = get(&dataset, &Selection::block(&[row, 0], &[1, 2000])).unwrap();
+        assert_eq!(found[0], if row % 5 == 0 { row as i32 } else { 0 });
+        if row % 5 == 4 {
+            put(&dataset, &Selection::block(&[row + 1, 0], &[1, 1]), &[row as i32 + 1]).unwrap();
+        }
+    }
+    close_clean(file);
+}
