@@ -25,7 +25,8 @@ pub use dataset::{
     Element, ExternalFile, FillSpec, LayoutSpec, VirtualView, chunk_cache_budget, set_chunk_cache_budget,
 };
 pub use error::{Error, ErrorKind, Result};
-pub use file::{Core, File};
+pub use file::{Core, File, Recovered, Transaction, recover};
+pub use meta::Retries;
 pub use object::{
     Attribute, AttributeSpec, Change as ObjectChange, CopyOptions, CreationOrder, ExtensionSize, Flow, Group,
     GroupInfo, GroupSpec, GroupStatus, IndexSize, Link, LinkAccess, LinkHooks, LinkSpec, LinkStorage, NamedType,
@@ -34,4 +35,5 @@ pub use object::{
 };
 pub use operation::{Operation, Outcome};
 pub use options::{Access, Creation, IfExists};
+pub use pentad_store::Recovery;
 pub use space::{Alignment, FreeSection, Kind};

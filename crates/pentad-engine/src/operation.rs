@@ -33,6 +33,10 @@ impl File {
 
     /// Makes a change. Operations run side by side; a commit waits for those under way.
     pub fn apply(&self, operation: Operation) -> Result<Outcome> {
+        // Dropping a handle must not wait for another thread's transaction.
+        if let Operation::Object(change @ object::Change::DeleteOrphan { .. }) = operation {
+            return self.change_at_once(|| object::apply(self, change));
+        }
         self.change(|| match operation {
             Operation::Object(change) => object::apply(self, change),
             Operation::Dataset(change) => dataset::apply(self, change),

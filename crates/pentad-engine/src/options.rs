@@ -20,6 +20,8 @@ pub struct Access {
     pub driver: DriverSpec,
     /// The bytes of a paged file that are kept in memory, in whole pages. Zero leaves the choice to Pentad.
     pub page_buffer: usize,
+    /// How often a SWMR reader reads a structure before it counts as damaged, if not 100 times.
+    pub read_attempts: Option<u32>,
     /// Writing, locking and syncing.
     pub store: pentad_store::Options,
 }
@@ -30,6 +32,19 @@ impl Access {
         let mut access = Self::default();
         access.store.writable = true;
         access
+    }
+
+    #[inline]
+    pub(crate) fn is_swmr_reader(&self) -> bool {
+        self.store.swmr && !self.store.writable
+    }
+
+    pub(crate) fn is_swmr_writer(&self) -> bool {
+        self.store.swmr && self.store.writable
+    }
+
+    pub(crate) fn attempts(&self, is_swmr: bool) -> u32 {
+        if is_swmr { self.read_attempts.unwrap_or(100) } else { 1 }
     }
 }
 

@@ -6,7 +6,8 @@ use pentad_format::Address;
 use pentad_format::object::CacheImage;
 use pentad_store::Store;
 
-use crate::{Error, Result};
+use crate::meta::Rereading;
+use crate::{Access, Error, Result};
 
 /// The bytes of one file. It needs no lock, so raw data moves through it outside the file's.
 pub(crate) struct Storage {
@@ -15,11 +16,20 @@ pub(crate) struct Storage {
     pub base: u64,
     /// Metadata that libhdf5 left in a cache image, in a file that is only read.
     pub cache_image: OnceLock<CacheImage>,
+    /// Whether a SWMR writer may be adding to the file.
+    pub is_followed: bool,
+    pub rereading: Rereading,
 }
 
 impl Storage {
-    pub fn new(store: Store, base: u64) -> Self {
-        Self { store, base, cache_image: OnceLock::new() }
+    pub fn new(store: Store, base: u64, access: &Access) -> Self {
+        Self {
+            store,
+            base,
+            cache_image: OnceLock::new(),
+            is_followed: access.is_swmr_reader(),
+            rereading: Rereading::new(access),
+        }
     }
 
     /// The offset in the store of `len` bytes at `address`.

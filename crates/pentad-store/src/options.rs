@@ -35,8 +35,8 @@ pub struct Options {
     pub sync_interval: Duration,
     /// Whether raw data is overwritten where it lies, giving up atomic overwrites.
     pub in_place: bool,
-    /// Whether to follow libhdf5's single-writer, multiple-reader protocol: writes reach the file in the order made,
-    /// with no journal and no fence.
+    /// Whether to follow libhdf5's single-writer, multiple-reader protocol. A reader then caches nothing, and a writer
+    /// goes on to [`Store::start_swmr`](crate::Store::start_swmr).
     pub swmr: bool,
     /// Whether to lock the file.
     pub locking: Locking,

@@ -40,10 +40,7 @@ fn check_range(offset: u64, len: usize) -> Result<()> {
 impl Store {
     /// Locks an existing file and recovers it: on disk if it is writable, and otherwise in memory.
     pub fn open(driver: Box<dyn Driver>, options: &Options) -> Result<Self> {
-        Self::new(driver.into(), options, |device| {
-            // A SWMR reader's file is changing, and has no journal.
-            if options.swmr && !options.writable { Ok((device, Recovery::Clean)) } else { recover(device, options) }
-        })
+        Self::new(driver.into(), options, |device| recover(device, options))
     }
 
     /// Locks a file, then empties it.
@@ -197,6 +194,11 @@ impl Store {
         self.writer()?.rollback()
     }
 
+    /// Whether the last committed state can be had even after later writes.
+    pub fn keeps_committed_state(&self) -> bool {
+        self.writer.as_ref().is_none_or(|writer| writer.lock().keeps_committed_state())
+    }
+
     /// A store that reads the last committed state, whatever is written later. It keeps the file locked.
     pub fn snapshot(&self) -> Result<Self> {
         let hold = Mutex::new(Some(self.hold.lock().clone().ok_or(Error::Closed)?));
@@ -208,9 +210,13 @@ impl Store {
         Ok(Self { driver: self.driver.clone(), device, writer: None, hold, ..*self })
     }
 
-    /// Follows libhdf5's protocol for a single writer from now on, and lets readers in. It must follow a commit.
+    /// Follows libhdf5's protocol for a single writer from now on. It must follow a commit.
     pub fn start_swmr(&self) -> Result<()> {
-        self.writer()?.start_swmr()?;
+        self.writer()?.start_swmr()
+    }
+
+    /// Lets others open the file.
+    pub fn unlock(&self) -> Result<()> {
         Ok(self.hold.lock().iter().try_for_each(|hold| hold.unlock())?)
     }
 

@@ -63,7 +63,8 @@ mod value;
 pub use ndarray::{self, s};
 pub use pentad_derive::H5Type;
 pub use pentad_engine::{
-    Error, ErrorKind, Link, LinkAccess, ObjectInfo, ObjectKind, Order, Result, SharedIndexSpec, Target, check,
+    Error, ErrorKind, Link, LinkAccess, ObjectInfo, ObjectKind, Order, Recovered, Recovery, Result, SharedIndexSpec,
+    Target, check,
 };
 pub use pentad_filters as filters;
 pub use pentad_format::file_space::{FileSpace, Strategy};
@@ -73,7 +74,7 @@ pub use pentad_store::Locking;
 pub use self::attribute::{Attribute, AttributeBuilder};
 pub use self::dataset::*;
 pub use self::extents::{Extent, Extents};
-pub use self::file::{File, FileBuilder};
+pub use self::file::{File, FileBuilder, Transaction};
 pub use self::group::{Group, GroupBuilder, Member};
 pub use self::object::{NamedType, Object};
 pub use self::selection::{Axis, Selection};

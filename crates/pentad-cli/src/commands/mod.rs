@@ -2,6 +2,7 @@
 
 mod check;
 mod completions;
+mod recover;
 mod run;
 
 use std::process::ExitCode;
@@ -14,6 +15,8 @@ use anyhow::Result;
 pub enum Command {
     /// Verify every structure and chunk of a file, and find overlapping and leaked space.
     Check(check::Options),
+    /// Make a dead writer's file plain HDF5 again.
+    Recover(recover::Options),
     /// Run a program with Pentad in place of libhdf5.
     Run(run::Options),
     /// Print a script that completes this command in a shell.
@@ -24,6 +27,7 @@ impl Command {
     pub fn run(self) -> Result<ExitCode> {
         match self {
             Self::Check(options) => check::run(&options),
+            Self::Recover(options) => recover::run(&options),
             Self::Run(options) => run::run(&options),
             Self::Completions(options) => completions::run(&options),
         }

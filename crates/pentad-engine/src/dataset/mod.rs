@@ -37,7 +37,7 @@ pub(crate) use self::destroy::destroy;
 pub(crate) use self::messages::Messages;
 use self::read::Checksums;
 #[allow(unused_imports)]
-pub(crate) use self::registry::{Datasets, discard_all, reload_all, settle_all};
+pub(crate) use self::registry::{Datasets, discard_all, reload_after, settle_all};
 use self::shared::{Elements, Shared, State};
 pub use self::spec::{
     DatasetAccess, DatasetCreation, DatasetSpec, Element, ExternalFile, FillSpec, LayoutSpec, VirtualView,
@@ -159,7 +159,11 @@ impl Dataset {
 
     /// Brings its header and the store up to date.
     fn settle(&self) -> Result<()> {
-        if self.shared().is_unsettled() { self.file().change(|| self.shared().settle(self.file())) } else { Ok(()) }
+        if self.shared().is_unsettled() {
+            self.file().change_at_once(|| self.shared().settle(self.file()))
+        } else {
+            Ok(())
+        }
     }
 
     /// The type of its elements, as it is in the file.
@@ -270,6 +274,7 @@ impl Dataset {
 
     /// Forgets its cached chunks, and looks at its header again.
     pub fn refresh(&self) -> Result<()> {
+        self.file().refresh_metadata()?;
         self.settle().and_then(|()| self.shared().reload(self.file())).map_err(|error| self.blame(error))
     }
 

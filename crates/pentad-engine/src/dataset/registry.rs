@@ -6,6 +6,7 @@
 use std::collections::VecDeque;
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
+use std::time::Duration;
 
 use foldhash::HashMap;
 use pentad_format::Address;
@@ -97,7 +98,7 @@ pub(super) fn open(core: &Arc<Core>, meta: &mut Meta, address: Address, access: 
 pub(super) fn close(core: &Core, shared: &Shared) {
     let mut can_settle = true;
     while core.view(|meta| Ok(!meta.datasets.try_close(shared, can_settle))).unwrap_or(false) {
-        can_settle = core.change(|| shared.settle(core)).is_ok();
+        can_settle = core.change_at_once(|| shared.settle(core)).is_ok();
     }
     if !can_settle {
         shared.discard();
@@ -127,22 +128,39 @@ fn unpark_all(core: &Core) -> Vec<Arc<Shared>> {
     all.0
 }
 
-/// Forgets every cached block and unsettled change, so that nothing more is written. It precedes a rollback or a close.
+/// Forgets every cached block and unsettled change, so that nothing more is written. It precedes a close.
 pub(crate) fn discard_all(core: &Core) {
     unpark_all(core).iter().for_each(|shared| shared.discard());
 }
 
-/// Reads the header of every open dataset again. One that no longer exists fails from then on.
-pub(crate) fn reload_all(core: &Core) {
-    for shared in unpark_all(core).iter().filter(|shared| shared.reload(core).is_err()) {
-        // Another dataset may come to have its address.
-        let _ = core.view(|meta| Ok(meta.datasets.open.remove(&shared.address).is_some()));
+/// Forgets the same, runs `rollback` while no dataset is being read, and reads every open one's header again.
+/// One that no longer exists fails from then on.
+pub(crate) fn reload_after(core: &Core, rollback: impl FnOnce() -> Result<()>) -> Result<()> {
+    let open = unpark_all(core);
+    let states = loop {
+        // A read of a virtual dataset holds two of these locks, so waiting for one for good could deadlock.
+        let states = open.iter().map(|shared| shared.state.try_write_for(Duration::from_millis(100)));
+        if let Some(states) = states.collect::<Option<Vec<_>>>() {
+            break states;
+        }
+    };
+    open.iter().zip(&states).for_each(|(shared, state)| shared.forget(state));
+    let outcome = rollback();
+    let held =
+        open.iter().zip(states).map(|(shared, mut state)| (shared.address, shared.reload_into(core, &mut state)));
+    let mut reloaded: HashMap<_, _> = held.collect();
+    for shared in unpark_all(core) {
+        if reloaded.remove(&shared.address).unwrap_or_else(|| shared.reload(core)).is_err() {
+            // Another dataset may come to have its address.
+            let _ = core.view(|meta| Ok(meta.datasets.open.remove(&shared.address).is_some()));
+        }
     }
+    outcome
 }
 
 impl Core {
     /// Brings the headers and the store up to date with every open dataset, and commits nothing.
     pub fn settle_datasets(&self) -> Result<()> {
-        if self.is_writable() { self.change(|| settle_all(self)) } else { Ok(()) }
+        if self.is_writable() { self.change_at_once(|| settle_all(self)) } else { Ok(()) }
     }
 }

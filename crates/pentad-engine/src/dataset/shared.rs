@@ -198,7 +198,7 @@ impl Shared {
         self.forget(&self.state.write());
     }
 
-    fn forget(&self, state: &State) {
+    pub fn forget(&self, state: &State) {
         self.existing_cache().into_iter().for_each(|cache| cache.lock().reset(&state.dims));
         self.is_reshaped.store(false, Release);
         self.is_unsettled.store(false, Release);
@@ -207,7 +207,10 @@ impl Shared {
     /// Reads the header again, unless the dataset has been changed since it was settled or discarded.
     /// If the header is no longer this dataset's, later calls fail.
     pub fn reload(&self, core: &Core) -> Result<()> {
-        let mut state = self.state.write();
+        self.reload_into(core, &mut self.state.write())
+    }
+
+    pub fn reload_into(&self, core: &Core, state: &mut State) -> Result<()> {
         if self.is_unsettled() {
             return Ok(());
         }
@@ -229,7 +232,7 @@ impl Shared {
         state.is_gone = found.is_err();
         let (home, newer) = found?;
         *state = newer;
-        self.forget(&state);
+        self.forget(state);
         self.backing().into_iter().zip([home]).for_each(|(backing, home)| backing.home.update(home));
         Ok(())
     }

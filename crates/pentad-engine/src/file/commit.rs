@@ -6,23 +6,25 @@ use pentad_format::Encoder;
 use pentad_format::superblock::Superblock;
 use pentad_store::{Commit, Fence};
 
+use super::transaction::Underway;
 use super::{Core, File, Handle};
 use crate::meta::Meta;
 use crate::{Error, Result, dataset};
 
 /// What the last commit left.
 pub(super) struct Committed {
-    superblock: Superblock,
+    pub superblock: Superblock,
+    pub transaction: Option<Box<Underway>>,
     is_closed: bool,
 }
 
 impl Committed {
     pub fn new(meta: &Meta) -> Self {
-        Self { superblock: meta.superblock.clone(), is_closed: false }
+        Self { superblock: meta.superblock.clone(), transaction: None, is_closed: false }
     }
 }
 
-fn encode(superblock: &Superblock) -> Vec<u8> {
+pub(super) fn encode(superblock: &Superblock) -> Vec<u8> {
     let mut bytes = Vec::with_capacity(superblock.size());
     superblock.encode(&mut Encoder::new(&mut bytes, superblock.widths));
     bytes
@@ -38,42 +40,31 @@ pub(super) fn fence(superblock: &Superblock) -> Fence {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Occasion {
+pub(super) enum Occasion {
     Flush,
     Sync,
     Close,
 }
 
 impl Core {
-    /// Commits every completed change, all or nothing.
-    pub fn flush(&self) -> Result<()> {
-        self.commit(Occasion::Flush)
+    /// The caller holds the gate alone.
+    pub(super) fn commit(&self, committed: &mut Committed, occasion: Occasion) -> Result<()> {
+        self.check_writable()?;
+        self.poison.guard(|| self.write_and_commit(committed, occasion)).map_err(|error| self.poison(error))
     }
 
-    /// Commits, and waits until the device holds the result.
-    pub fn sync(&self) -> Result<()> {
-        self.commit(Occasion::Sync)
-    }
-
-    fn commit(&self, occasion: Occasion) -> Result<()> {
-        let mut committed = self.gate.write();
-        if committed.is_closed {
+    fn finish(&self) -> Result<()> {
+        if self.storage.store.is_inherited() {
             return Ok(());
         }
-        committed.is_closed = occasion == Occasion::Close;
-        if committed.is_closed {
-            // No dataset is open, but parked ones hold the file's state, and may be reading ahead.
-            dataset::discard_all(self);
+        let mut committed = self.gate.write();
+        if std::mem::replace(&mut committed.is_closed, true) {
+            return Ok(());
         }
-        let outcome = self.is_writable().then(|| {
-            self.check_writable()?;
-            self.write_and_commit(&mut committed, occasion).map_err(|error| self.poison(error))
-        });
-        if committed.is_closed && !matches!(outcome, Some(Ok(()))) {
-            let released = self.storage.store.close(None).map_err(|error| Error::from(error).in_file(&self.name));
-            return outcome.unwrap_or(released);
-        }
-        outcome.unwrap_or(Ok(()))
+        // No dataset is open, but parked ones hold the file's state, and may be reading ahead.
+        dataset::discard_all(self);
+        let outcome = if self.is_writable() { self.commit(&mut committed, Occasion::Close) } else { Ok(()) };
+        outcome.and(self.storage.store.close(None).map_err(|error| Error::from(error).in_file(&self.name)))
     }
 
     fn write_and_commit(&self, committed: &mut Committed, occasion: Occasion) -> Result<()> {
@@ -85,6 +76,9 @@ impl Core {
 
         let (store, base) = (&self.storage.store, self.storage.base);
         meta.superblock.end = base + meta.space.end();
+        if occasion == Occasion::Close && self.is_swmr() {
+            meta.superblock.status = 0;
+        }
         if meta.superblock != committed.superblock {
             self.storage.write(0, &encode(&meta.superblock))?;
             committed.superblock = meta.superblock.clone();
@@ -100,11 +94,30 @@ impl Core {
 }
 
 impl File {
+    /// Commits every completed change, all or nothing.
+    pub fn flush(&self) -> Result<()> {
+        self.commit_for(Occasion::Flush)
+    }
+
+    /// Commits, and waits until the device holds the result.
+    pub fn sync(&self) -> Result<()> {
+        self.commit_for(Occasion::Sync)
+    }
+
+    fn commit_for(&self, occasion: Occasion) -> Result<()> {
+        if !self.is_writable() {
+            return Ok(());
+        }
+        self.check_may_write()?;
+        self.commit(&mut *self.between_transactions("the file cannot be flushed")?, occasion)
+    }
+
     /// Commits, and closes the file if this is its last handle. Dropping does the same, but hides errors.
     pub fn close(self) -> Result<()> {
         match Arc::try_unwrap(self.0) {
-            Ok(last) => last.core.commit(Occasion::Close),
-            Err(shared) => shared.core.flush(),
+            Ok(last) => last.core.finish(),
+            Err(shared) if shared.core.storage.store.is_inherited() => Ok(()),
+            Err(shared) => Self(shared, self.1).flush(),
         }
     }
 }
@@ -112,6 +125,6 @@ impl File {
 impl Drop for Handle {
     fn drop(&mut self) {
         // A failed commit leaves the last flush intact, and there is no caller to tell.
-        let _ = self.core.commit(Occasion::Close);
+        let _ = self.core.finish();
     }
 }

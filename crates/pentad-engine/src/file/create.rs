@@ -35,7 +35,7 @@ impl File {
         };
         let file = created.map_err(|error| error.in_file(name))?;
         // From here on, a killed writer leaves an empty HDF5 file.
-        file.flush()?;
+        if access.store.swmr { file.start_swmr() } else { file.flush() }?;
         Ok(file)
     }
 }
@@ -57,6 +57,7 @@ fn plan(creation: &Creation, access: &Access) -> Result<(Superblock, Bounds)> {
     let needed =
         if creation.shared_indexes.is_empty() { u8::from(btree_k.chunk != BTreeK::default().chunk) } else { 2 };
     let needed = needed.max(space::plan(creation, access.bounds)?);
+    let needed = if access.store.swmr { 3 } else { needed };
     let superblock = Superblock {
         version: access.bounds.version("superblock", [0, 2, 3, 3, 3, 3], needed).unwrap_or(needed),
         widths,
@@ -77,7 +78,7 @@ fn build(driver: Box<dyn Driver>, name: &Path, creation: &Creation, access: &Acc
     let (superblock, bounds) = plan(creation, access)?;
     let mut access = access.clone();
     access.store.writable = true;
-    let storage = Storage::new(Store::create(driver, &access.store)?, superblock.base);
+    let storage = Storage::new(Store::create(driver, &access.store)?, superblock.base, &access);
     storage.store.set_fence(fence(&superblock));
     let mut meta = Meta::new(Arc::new(storage), superblock, bounds);
     space::create(&mut meta, creation.file_space, &access)?;

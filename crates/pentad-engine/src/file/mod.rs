@@ -5,10 +5,16 @@
 mod commit;
 mod create;
 mod open;
+mod poison;
+mod recover;
 mod registry;
+mod snapshot;
+mod swmr;
+mod transaction;
 
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::{Mutex, RwLock};
@@ -17,18 +23,24 @@ use pentad_format::superblock::Superblock;
 use pentad_format::{Address, Bounds, Widths};
 
 use self::commit::Committed;
+use self::poison::Poison;
+pub use self::recover::{Recovered, recover};
+use self::transaction::Ticket;
+pub use self::transaction::Transaction;
 use crate::meta::Meta;
 use crate::storage::Storage;
 use crate::{Access, Error, ErrorKind, Result};
 
 /// An open HDF5 file. Clones share it; dropping the last one commits and closes it.
 #[derive(Clone)]
-pub struct File(Arc<Handle>);
+pub struct File(Arc<Handle>, Ticket);
 
 /// What users' clones count. Background work holds the [`Core`] instead, so it never delays a close.
 struct Handle {
     core: Arc<Core>,
     registration: Option<registry::Registration>,
+    /// The file that this one is a snapshot of.
+    _origin: Option<File>,
 }
 
 /// A file that may since have closed.
@@ -36,7 +48,7 @@ pub(crate) struct WeakFile(Weak<Handle>);
 
 impl WeakFile {
     pub fn upgrade(&self) -> Option<File> {
-        self.0.upgrade().map(File)
+        Some(File(self.0.upgrade()?, Ticket::default()))
     }
 }
 
@@ -52,7 +64,8 @@ pub struct Core {
     meta: Mutex<Meta>,
     /// Shared by changes, and taken alone by a commit.
     gate: RwLock<Committed>,
-    poison: OnceLock<String>,
+    poison: Poison,
+    is_swmr: AtomicBool,
     /// If it is read-only because a link may not write to it, the setting that would allow that.
     confined_by: OnceLock<&'static str>,
 }
@@ -83,7 +96,7 @@ impl std::fmt::Debug for File {
 
 impl File {
     fn new(core: Core, registration: Option<registry::Registration>) -> Self {
-        let file = Self(Arc::new(Handle { core: Arc::new(core), registration }));
+        let file = Self(Arc::new(Handle { core: Arc::new(core), registration, _origin: None }), Ticket::default());
         if let Some(registration) = &file.0.registration {
             registration.publish(&file);
         }
@@ -113,13 +126,14 @@ impl Core {
         Ok(Self {
             name: name.to_owned(),
             folder,
+            is_swmr: access.is_swmr_reader().into(),
             access,
             widths: meta.widths,
             root: meta.superblock.root,
             storage: meta.storage.clone(),
             gate: RwLock::new(Committed::new(&meta)),
             meta: Mutex::new(meta),
-            poison: OnceLock::new(),
+            poison: Poison::default(),
             confined_by: OnceLock::new(),
         })
     }
@@ -201,37 +215,49 @@ impl Core {
     #[inline]
     pub(crate) fn edit<T>(&self, change: impl FnOnce(&mut Meta) -> Result<T>) -> Result<T> {
         self.view(|meta| {
-            let (before, guard) = (meta.changes(), PoisonOnPanic(self));
-            let outcome = change(meta);
-            std::mem::forget(guard);
+            let before = meta.changes();
+            let outcome = self.poison.guard(|| change(meta));
             outcome.map_err(|error| if meta.changes() == before { error } else { self.poison(error) })
         })
     }
 
-    /// Runs one whole operation, which no commit will cut in two.
-    #[inline]
-    pub(crate) fn change<T>(&self, operation: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.check_writable()?;
-        // Recursive, because a user's converter or filter may make changes of its own.
+    /// Like [`File::change`], for tidying up: it joins any transaction that is open, rather than wait.
+    pub(crate) fn change_at_once<T>(&self, operation: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.check_may_write()?;
         let _gate = self.gate.read_recursive();
-        let guard = PoisonOnPanic(self);
-        let outcome = operation();
-        std::mem::forget(guard);
-        outcome.map_err(|error| error.in_file(&self.name))
+        self.run_change(operation)
+    }
+
+    /// The caller shares the gate.
+    #[inline]
+    fn run_change<T>(&self, operation: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.check_unpoisoned()?;
+        self.poison.guard(operation).map_err(|error| error.in_file(&self.name))
     }
 
     /// Fails unless changes are allowed.
     #[inline]
     pub fn check_writable(&self) -> Result<()> {
-        let kind = match self.poison.get() {
-            None if self.is_writable() => return Ok(()),
-            None => self
+        self.check_may_write().and_then(|()| self.check_unpoisoned())
+    }
+
+    /// It comes before any lock, since a forked child may have inherited one that is held.
+    #[inline]
+    fn check_may_write(&self) -> Result<()> {
+        let kind = match self.is_writable() {
+            true if !self.storage.store.is_inherited() => return Ok(()),
+            true => ErrorKind::Store(pentad_store::Error::Forked),
+            false => self
                 .confined_by
                 .get()
                 .map_or(ErrorKind::ReadOnly, |setting| ErrorKind::Confined { path: self.name.clone(), setting }),
-            Some(cause) => ErrorKind::Poisoned(cause.clone()),
         };
         Err(Error::from(kind).in_file(&self.name))
+    }
+
+    #[inline]
+    fn check_unpoisoned(&self) -> Result<()> {
+        self.poison.cause().map_or(Ok(()), |cause| Err(Error::from(ErrorKind::Poisoned(cause)).in_file(&self.name)))
     }
 
     /// Records that the file is read-only because the link to it leads outside the folders that `setting` allows.
@@ -242,16 +268,7 @@ impl Core {
     /// Rules out committing what has changed since the last flush, because of `cause`.
     #[cold]
     pub(crate) fn poison(&self, cause: Error) -> Error {
-        self.poison.get_or_init(|| cause.kind().to_string());
+        self.poison.set(cause.kind().to_string());
         cause.in_file(&self.name)
-    }
-}
-
-/// Forgotten when the work that it guards returns.
-struct PoisonOnPanic<'a>(&'a Core);
-
-impl Drop for PoisonOnPanic<'_> {
-    fn drop(&mut self) {
-        self.0.poison.get_or_init(|| "a panic".into());
     }
 }

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use pentad_format::superblock::{self, OPEN_FOR_SWMR, OPEN_FOR_WRITING, SIGNATURE, Superblock};
 use pentad_format::{Bounds, Cause, Release};
-use pentad_store::{Driver, Mode, Store};
+use pentad_store::{Driver, Mode, Recovery, Store};
 
 use super::commit::fence;
 use super::registry::{self, Claim};
-use super::{Core, File};
-use crate::meta::Meta;
+use super::{Core, File, swmr};
+use crate::meta::{Meta, Rereading};
 use crate::storage::Storage;
 use crate::{Access, Error, ErrorKind, Result, object, space};
 
@@ -24,40 +24,63 @@ impl File {
 
     /// Opens the file that `driver` holds. `name` is for messages, and for finding the files that it names.
     pub fn open_on(driver: Box<dyn Driver>, name: &Path, access: &Access) -> Result<Self> {
-        let opened = match registry::claim(driver.identity()) {
-            Claim::Open(file) if file.is_writable() || !access.store.writable => Ok(file),
-            Claim::Open(_) => Err(ErrorKind::InUse("this process has it open read-only".into()).into()),
-            Claim::Vacant(registration) => load(driver, name, access).map(|core| Self::new(core, registration)),
+        let identity = driver.identity();
+        let opened = match registry::claim(identity) {
+            Claim::Open(file) => share(file, access),
+            Claim::Vacant(registration) => match Store::open(driver, &access.store) {
+                Ok(store) => load(store, name, access).map(|core| Self::new(core, registration)),
+                // A forked child can still read what its parent had open, as with libhdf5.
+                Err(error @ pentad_store::Error::InUse { .. }) => {
+                    registry::inherited(identity).map_or(Err(error.into()), |file| share(file, access))
+                }
+                Err(error) => Err(error.into()),
+            },
         };
-        opened.map_err(|error| error.in_file(name))
+        let file = opened.map_err(|error| error.in_file(name))?;
+        if access.is_swmr_writer() && !file.is_swmr() { file.start_swmr().map(|()| file) } else { Ok(file) }
     }
 }
 
-fn load(driver: Box<dyn Driver>, name: &Path, access: &Access) -> Result<Core> {
-    let store = Store::open(driver, &access.store)?;
-    let superblock = find_superblock(&store)?;
-    if superblock.version >= 3 && superblock.status & (OPEN_FOR_WRITING | OPEN_FOR_SWMR) != 0 {
-        let why = "libhdf5 marked it as open for writing; if that writer has died, run `pentad recover` on it";
-        return Err(ErrorKind::InUse(why.into()).into());
-    }
-    if store.len() < superblock.end {
+fn share(file: File, access: &Access) -> Result<File> {
+    let why = if access.store.writable && !file.is_writable() {
+        "this process has it open read-only"
+    } else if access.store.swmr && !file.is_swmr() && (access.store.writable || !file.is_writable()) {
+        "this process has it open, and not in SWMR mode"
+    } else {
+        return Ok(file);
+    };
+    Err(ErrorKind::InUse(why.into()).into())
+}
+
+pub(super) fn load(store: Store, name: &Path, access: &Access) -> Result<Core> {
+    let mut superblock = Rereading::new(access).run(|| find_superblock(&store))?;
+    swmr::check_status(&superblock, access)?;
+    if store.len() < superblock.end && !(access.is_swmr_reader() && superblock.status & OPEN_FOR_SWMR != 0) {
         return Err(ErrorKind::Truncated { actual: store.len(), expected: superblock.end }.into());
     }
+    superblock.end = true_end(&store, &superblock);
     if access.store.writable {
         store.set_committed_end(superblock.end);
         store.set_fence(fence(&superblock));
     }
 
     let bounds = if access.store.writable { fit_bounds(access.bounds, &superblock)? } else { access.bounds };
-    let mut meta = Meta::new(Arc::new(Storage::new(store, superblock.base)), superblock, bounds);
+    let mut meta = Meta::new(Arc::new(Storage::new(store, superblock.base, access)), superblock, bounds);
     object::load_extension(&mut meta, access.store.writable)?;
     space::load(&mut meta, access)?;
     object::drop_cache_image(&mut meta)?;
     Core::new(name, access.clone(), meta)
 }
 
+/// A writer that marks the file may have put what the file points to past the end that the superblock states.
+pub(super) fn true_end(store: &Store, superblock: &Superblock) -> u64 {
+    let is_marked = superblock.status & (OPEN_FOR_WRITING | OPEN_FOR_SWMR) != 0;
+    let may_reach_on = is_marked && store.recovery() == Recovery::Clean && store.driver().traits().journal;
+    if may_reach_on { superblock.end.max(store.len()) } else { superblock.end }
+}
+
 /// Looks at offset 0, then at each power of two from 512.
-fn find_superblock(store: &Store) -> Result<Superblock> {
+pub(super) fn find_superblock(store: &Store) -> Result<Superblock> {
     let size = store.len();
     let offsets = std::iter::successors(Some(0_u64), |&offset| offset.max(256).checked_mul(2));
     for offset in offsets.take_while(|&offset| offset < size) {

@@ -8,6 +8,7 @@ use foldhash::HashMap;
 use pentad_format::Address;
 
 use super::{Node, Sink};
+use crate::object::header::HeaderNode;
 use crate::{Error, Result};
 
 /// What an entry costs beside its node's own footprint.
@@ -39,6 +40,10 @@ pub(super) struct Slot {
 impl Slot {
     fn new(node: Arc<dyn Stored>, last_use: u64) -> Self {
         Self { cost: node.cost(), node, last_use, dirty: false }
+    }
+
+    pub fn is_object_header(&self) -> bool {
+        (&*self.node as &dyn Any).is::<HeaderNode>()
     }
 
     #[inline]
@@ -126,14 +131,14 @@ impl Cache {
         self.cost -= self.slots.remove(&address).map_or(0, |old| old.cost);
     }
 
-    /// Encodes the dirty nodes that were last used before `moment`, in address order so that writes gather.
-    fn write_older(&mut self, moment: u64, sink: &mut Sink) -> Result<()> {
+    /// Encodes the dirty nodes that are `wanted`, in address order so that writes gather.
+    pub fn write_where(&mut self, sink: &mut Sink, wanted: impl Fn(Address, &Slot) -> bool) -> Result<()> {
         self.dirty.sort_unstable();
         self.dirty.dedup();
         let mut outcome = Ok(());
         self.dirty.retain(|address| {
             let Some(slot) = self.slots.get_mut(address).filter(|slot| slot.dirty) else { return false };
-            if slot.last_use < moment && outcome.is_ok() {
+            if wanted(*address, slot) && outcome.is_ok() {
                 outcome = slot.node.store(sink, *address);
                 let cost = slot.node.cost();
                 self.cost = self.cost - slot.cost + cost;
@@ -144,17 +149,13 @@ impl Cache {
         outcome
     }
 
-    pub fn write_back(&mut self, sink: &mut Sink) -> Result<()> {
-        self.write_older(u64::MAX, sink)
-    }
-
     /// Drops the half of the nodes that was used longest ago.
     #[cold]
     pub fn evict_half(&mut self, sink: &mut Sink) -> Result<()> {
         let mut uses: Vec<u64> = self.slots.values().map(|slot| slot.last_use).collect();
         let middle = uses.len() / 2;
         let moment = if middle == 0 { u64::MAX } else { *uses.select_nth_unstable(middle).1 };
-        self.write_older(moment, sink)?;
+        self.write_where(sink, |_, slot| slot.last_use < moment)?;
         self.slots.retain(|_, slot| slot.last_use >= moment);
         self.cost = self.slots.values().map(|slot| slot.cost).sum();
         Ok(())

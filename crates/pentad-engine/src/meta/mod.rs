@@ -5,14 +5,20 @@
 
 mod cache;
 mod node;
+mod reread;
+mod versions;
 
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use pentad_format::superblock::Superblock;
 use pentad_format::{Address, Bounds, Widths};
 
 use self::cache::Cache;
 pub(crate) use self::node::{Node, Sink, Source, zeroed};
+pub(crate) use self::reread::Rereading;
+pub use self::reread::Retries;
+pub(crate) use self::versions::Savepoint;
 use crate::Result;
 use crate::dataset::Datasets;
 use crate::heap::{fractal, global};
@@ -35,6 +41,8 @@ pub(crate) struct Meta {
     pub global_heap: global::GlobalHeap,
     pub fractal_heaps: fractal::Editors,
     cache: Cache,
+    /// In a SWMR writer, the nodes that have never been written.
+    unpublished: Option<HashSet<Address>>,
     scratch: Vec<u8>,
     changes: u64,
 }
@@ -54,6 +62,7 @@ impl Meta {
             global_heap: global::GlobalHeap::default(),
             fractal_heaps: fractal::Editors::default(),
             cache: Cache::default(),
+            unpublished: None,
             scratch: Vec::new(),
             changes: 0,
         }
@@ -66,8 +75,8 @@ impl Meta {
 
     #[inline]
     fn split(&mut self) -> (&mut Cache, Source<'_>) {
-        let (end, widths) = (self.space.end(), self.widths);
-        (&mut self.cache, Source { storage: &self.storage, scratch: &mut self.scratch, end, widths })
+        let (end, widths, revoked) = (self.space.end(), self.widths, &self.objects.revoked);
+        (&mut self.cache, Source { storage: &self.storage, scratch: &mut self.scratch, end, widths, revoked })
     }
 
     /// Borrows the node at `address`.
@@ -95,6 +104,9 @@ impl Meta {
     /// Puts a new node at `address`, whose space the caller has allocated.
     pub fn insert<N: Node>(&mut self, address: Address, node: N) {
         self.note_change();
+        if let Some(unpublished) = self.unpublished.as_mut().filter(|_| !self.cache.contains(address)) {
+            unpublished.insert(address);
+        }
         self.cache.insert(address, node);
     }
 
@@ -129,13 +141,27 @@ impl Meta {
     /// Encodes every changed node into the store, uncommitted.
     pub fn write_back(&mut self) -> Result<()> {
         self.settle_heaps()?;
-        self.cache.write_back(&mut Sink { storage: &self.storage, scratch: &mut self.scratch, widths: self.widths })
+        self.write_nodes()
+    }
+
+    fn write_nodes(&mut self) -> Result<()> {
+        let sink = &mut Sink { storage: &self.storage, scratch: &mut self.scratch, widths: self.widths };
+        if let Some(unpublished) = &mut self.unpublished {
+            // A reader must find in place whatever it is led to: new nodes go first, and object headers last.
+            self.cache.write_where(sink, |address, _| unpublished.contains(&address))?;
+            self.cache.write_where(sink, |_, slot| !slot.is_object_header())?;
+            unpublished.clear();
+        }
+        self.cache.write_where(sink, |_, _| true)
     }
 
     /// Brings the cache within its budget. Long walks call this between steps.
     #[inline]
     pub fn trim(&mut self) -> Result<()> {
         while self.cache.cost() > BUDGET {
+            if self.unpublished.is_some() {
+                self.write_nodes()?;
+            }
             self.cache.evict_half(&mut Sink {
                 storage: &self.storage,
                 scratch: &mut self.scratch,
@@ -148,5 +174,6 @@ impl Meta {
 
 #[inline(never)]
 fn load<N: Node>(mut source: Source, address: Address, context: N::Context<'_>) -> Result<N> {
-    N::load(&mut source, address, context).map_err(|error| error.at(address))
+    let storage = source.storage;
+    storage.rereading.run(|| N::load(&mut source, address, context.clone())).map_err(|error| error.at(address))
 }

@@ -2,15 +2,19 @@
 
 use std::any::Any;
 
+use foldhash::HashSet;
 use pentad_format::{Address, Decoder, Encoder, Widths};
 
 use crate::storage::Storage;
 use crate::{Error, Result};
 
+/// How much space a SWMR writer is allowed to have allocated past the end of the file.
+const UNWRITTEN: u64 = 1 << 30;
+
 /// A decoded piece of metadata at one address: a header, a tree node, a heap block.
 pub(crate) trait Node: Any + Clone + Send + Sync {
     /// What must be known beforehand to load one, such as a record size.
-    type Context<'a>;
+    type Context<'a>: Clone;
 
     /// Reads and decodes the node. Damage is given this address unless it has one.
     fn load(source: &mut Source, address: Address, context: Self::Context<'_>) -> Result<Self>;
@@ -27,16 +31,25 @@ pub(crate) struct Source<'a> {
     pub(super) storage: &'a Storage,
     pub(super) scratch: &'a mut Vec<u8>,
     pub(super) end: Address,
+    /// The addresses of objects that were rolled back, and still have handles.
+    pub revoked: &'a HashSet<Address>,
     pub widths: Widths,
 }
 
 impl Source<'_> {
     /// Fails unless the file holds `len` bytes at `address`. Call it before allocating that many.
     pub fn check(&self, structure: &'static str, address: Address, len: u64) -> Result<()> {
-        if address.checked_add(len).is_some_and(|end| end <= self.end) {
+        if address.checked_add(len).is_some_and(|end| end <= self.end || self.has_grown_to(end)) {
             return Ok(());
         }
         Err(Error::damaged(structure, address, format!("its {len} bytes reach past the end of the file")))
+    }
+
+    /// Whether a SWMR writer may have allocated up to `end`. It need not have written that far.
+    #[cold]
+    fn has_grown_to(&self, end: Address) -> bool {
+        let (store, is_near) = (&self.storage.store, |len: u64| end <= len.saturating_add(UNWRITTEN));
+        self.storage.is_followed && (is_near(self.end) || (store.refresh().is_ok() && is_near(store.len())))
     }
 
     /// A cursor over the `len` bytes at `address`.
@@ -52,7 +65,8 @@ impl Source<'_> {
 
     /// Like [`read`](Self::read), but stops at the end of the file: for a structure of unknown size.
     pub fn read_up_to(&mut self, structure: &'static str, address: Address, len: u64) -> Result<Decoder<'_>> {
-        self.read(structure, address, len.min(self.end.saturating_sub(address)).max(1))
+        let len = if self.storage.is_followed { len } else { len.min(self.end.saturating_sub(address)).max(1) };
+        self.read(structure, address, len)
     }
 
     /// The `len` bytes at `address`, for a node that keeps them.

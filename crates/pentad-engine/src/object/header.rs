@@ -41,6 +41,9 @@ impl Node for HeaderNode {
     type Context<'a> = ();
 
     fn load(source: &mut Source, address: Address, (): ()) -> Result<Self> {
+        if source.revoked.contains(&address) {
+            return Err(Error::invalid("the object was created in a transaction that was rolled back"));
+        }
         let widths = source.widths;
         let start = source.read_up_to(STRUCTURE, address, 384)?.rest();
         let size = Header::first_chunk_size(start, widths)?;
@@ -59,7 +62,10 @@ impl Node for HeaderNode {
     }
 
     fn store(&self, sink: &mut Sink, _: Address) -> Result<()> {
-        self.take_changed().try_for_each(|(index, address)| sink.put(address, |out| self.encode_chunk(index, out)))
+        // Later chunks first, so that a SWMR reader is never led to one that is not there yet.
+        self.take_changed()
+            .rev()
+            .try_for_each(|(index, address)| sink.put(address, |out| self.encode_chunk(index, out)))
     }
 
     fn footprint(&self) -> usize {
@@ -197,7 +203,7 @@ pub(crate) fn create(meta: &mut Meta, spec: &ObjectSpec, messages: &[Message], m
         let stored: Vec<_> = messages.iter().zip(&pointers).map(|(message, at)| shared::stored(message, at)).collect();
         header = lay_out(prefix, meta.widths, &stored, min_size)?;
     }
-    let address = meta.allocate(Kind::Header, header.size() as u64)?;
+    let address = super::rollback::allocate_header(meta, header.size() as u64)?;
     header.place(address);
     meta.insert(address, HeaderNode { header, attributes: OnceLock::new() });
     Ok(address)

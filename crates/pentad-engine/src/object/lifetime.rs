@@ -16,7 +16,7 @@ use crate::{Error, Result};
 pub(super) struct Pin {
     pub handles: usize,
     /// It has no link. A version 2 header cannot say so, so the header still counts one.
-    is_orphan: bool,
+    pub is_orphan: bool,
 }
 
 impl Objects {
@@ -26,6 +26,9 @@ impl Objects {
         let Entry::Occupied(mut entry) = self.pins.entry(address) else { return false };
         let pin = entry.get_mut();
         pin.handles -= 1;
+        if pin.handles == 0 && !self.revoked.is_empty() {
+            self.revoked.remove(&address);
+        }
         pin.handles == 0 && (pin.is_orphan || entry.remove().is_orphan)
     }
 }
@@ -98,7 +101,7 @@ pub(super) fn delete_orphan(meta: &mut Meta, address: Address) {
 
 /// Deletes the objects that have lost their last link, and those that only they led to.
 #[inline]
-pub(super) fn reap(meta: &mut Meta) -> Result<()> {
+pub(crate) fn reap(meta: &mut Meta) -> Result<()> {
     if meta.objects.doomed.is_empty() {
         return Ok(());
     }

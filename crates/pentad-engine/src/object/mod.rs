@@ -15,12 +15,13 @@ mod listing;
 mod mount;
 mod named_type;
 mod path;
+mod rollback;
 mod shared;
 mod space;
 mod spec;
 mod visit;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use pentad_format::Address;
 pub use pentad_format::header::{CreationOrder, Phases, Times, Usage};
 pub use pentad_format::object::{GroupInfo, Link, SharedIndexSpec, Target};
@@ -34,11 +35,12 @@ pub(crate) use self::external::candidates;
 pub(crate) use self::handle::Pinned;
 pub use self::handle::{Group, Object, ObjectKind};
 pub use self::info::{IndexSize, ObjectInfo};
-pub(crate) use self::lifetime::stored_count;
+pub(crate) use self::lifetime::{reap, stored_count};
 pub(crate) use self::links::verified_links;
 pub use self::links::{GroupStatus, LinkStorage};
 pub use self::named_type::NamedType;
 pub(crate) use self::named_type::{datatype_of, encode_datatype};
+pub(crate) use self::rollback::ObjectsMark;
 pub(crate) use self::shared::check_specs as check_shared_indexes;
 pub use self::space::ExtensionSize;
 pub(crate) use self::space::{extension_extents, extents};
@@ -53,6 +55,8 @@ pub(crate) struct Objects {
     is_writable: bool,
     /// The open objects of a writable file.
     pins: HashMap<Address, lifetime::Pin>,
+    /// The open objects that a rollback has undone.
+    pub revoked: HashSet<Address>,
     /// Objects that have lost their last link, and are deleted before the change ends.
     doomed: Vec<Address>,
     /// The address of the table of shared messages, and its number of indexes.

@@ -91,7 +91,7 @@ impl Space {
     }
 
     /// Whether `range` is allocated, as far as can be told.
-    pub(super) fn is_allocated(&self, range: &Range<Address>) -> bool {
+    pub fn is_allocated(&self, range: &Range<Address>) -> bool {
         let region = &self.regions[self.region_at(range.start)];
         range.start > 0 && range.end <= region.end && !region.overlaps_free(range) && !self.quarantine.overlaps(range)
     }

@@ -48,7 +48,7 @@ impl Ledger {
 
 impl Meta {
     #[inline]
-    pub(super) fn read_ledger(&mut self) -> Result<()> {
+    pub fn read_ledger(&mut self) -> Result<()> {
         if self.space.ledger.is_read { Ok(()) } else { self.take_in_ledger() }
     }
 

@@ -167,6 +167,11 @@ impl Space {
         self.info.settings
     }
 
+    /// Takes in that a writer in another process has allocated up to `end`.
+    pub fn follow(&mut self, end: Address) {
+        self.regions.last_mut().into_iter().for_each(|region| region.end = region.end.max(end));
+    }
+
     /// From here on freed space is given up, since readers in other processes may still reach it.
     pub fn stop_reuse(&mut self) {
         self.reuses = false;

@@ -210,7 +210,7 @@ impl Header {
     }
 
     /// The number and address of each chunk that has changed since the last call.
-    pub fn take_changed(&self) -> impl Iterator<Item = (usize, Address)> {
+    pub fn take_changed(&self) -> impl DoubleEndedIterator<Item = (usize, Address)> {
         // The first chunk of version 1 counts the messages in all of them.
         let has_changed = |index, chunk: &Chunk| chunk.dirty.take() || (index == 0 && self.prefix.version == 1);
         let chunks = self.chunks.iter().enumerate();

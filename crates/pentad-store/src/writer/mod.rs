@@ -115,13 +115,13 @@ impl Writer {
     pub fn new(device: Arc<Device>, options: &Options) -> Self {
         let (traits, len) = (device.traits, device.len());
         let protocol = match () {
-            () if options.swmr || traits.shared || traits.in_memory => Protocol::Immediate,
+            () if traits.shared || traits.in_memory => Protocol::Immediate,
             () if traits.journal => Protocol::Journalled,
             () => Protocol::Gathered,
         };
         let mut writer = Self {
             device,
-            options: options.clone(),
+            options: Options { swmr: false, ..options.clone() },
             protocol,
             staging: Staging::default(),
             relief_at: FIRST_RELIEF.min(options.staging_size),
@@ -166,8 +166,16 @@ impl Writer {
         }
     }
 
-    pub fn set_fence(&mut self, fence: Fence) {
+    pub fn set_fence(&mut self, mut fence: Fence) {
+        // The seal must hold of the superblock that is there now, too.
+        let mut stored = vec![0; if self.committed_end > 0 { fence.seal } else { 0 }];
+        _ = self.device.read(fence.offset, &mut stored);
+        fence.seal = stored.iter().zip(&fence.image).position(|(stored, ours)| stored != ours).unwrap_or(fence.seal);
         self.fence = fence;
+    }
+
+    pub fn keeps_committed_state(&self) -> bool {
+        self.protocol == Protocol::Journalled && !self.options.in_place
     }
 
     pub fn epoch(&self) -> u64 {

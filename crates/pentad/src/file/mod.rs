@@ -1,6 +1,7 @@
 //! Open files.
 
 mod builder;
+mod versions;
 
 use std::ops::Deref;
 use std::path::Path;
@@ -8,6 +9,7 @@ use std::path::Path;
 use pentad_engine as engine;
 
 pub use self::builder::FileBuilder;
+pub use self::versions::Transaction;
 use crate::object::Trail;
 use crate::{Bounds, Group, Result};
 

@@ -68,6 +68,7 @@ impl Node for Indirect {
 }
 
 /// What it takes to read a direct block or a huge object.
+#[derive(Clone)]
 pub(super) struct Stored {
     pub child: Child,
     /// The size before any filters.

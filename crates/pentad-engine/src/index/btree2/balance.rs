@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use pentad_format::Address;
 use pentad_format::btree2::{Child, HEADER, Header, Level, NODE, Node};
 
 use super::{BTree2, Step, load};
@@ -11,7 +12,12 @@ use crate::{Error, Kind, Result};
 impl BTree2 {
     /// Works up `path` from its leaf. `appended` says that the leaf grew at its end.
     pub(super) fn rebalance(self, meta: &mut Meta, path: &[Step], appended: bool) -> Result<()> {
-        for (at, &step) in path.iter().enumerate().rev() {
+        for (at, &(mut step)) in path.iter().enumerate().rev() {
+            if meta.is_published(step.child.address) {
+                let node = step.modify(meta)?.clone();
+                step.child.address = shadow(meta, step.level, step.child.address)?;
+                meta.insert(step.child.address, node);
+            }
             let node = step.modify(meta)?;
             let count = node.count();
             let child = Child { address: step.child.address, count: count as u16, total: node.total() };
@@ -68,6 +74,16 @@ impl BTree2 {
     }
 }
 
+/// Where the node at `address` goes when its count changes. A SWMR reader cannot decode a node without the count in its
+/// parent, so one that it may know stays as it is.
+fn shadow(meta: &mut Meta, level: Level, address: Address) -> Result<Address> {
+    if !meta.is_published(address) {
+        return Ok(address);
+    }
+    meta.free(Kind::BTree, address, level.node_size.into())?;
+    meta.allocate(Kind::BTree, level.node_size.into())
+}
+
 /// Pools one or two neighbouring children of `parent`, and makes one node of them, or two if cut at record `cut`.
 fn regroup(meta: &mut Meta, parent: Step, level: Level, taken: Range<usize>, cut: Option<usize>) -> Result<()> {
     let size = usize::from(level.record_size);
@@ -99,14 +115,15 @@ fn regroup(meta: &mut Meta, parent: Step, level: Level, taken: Range<usize>, cut
         separator = left.records.split_off(cut * size);
         left.records.shrink_to(level.node_size as usize);
         let address = match second {
-            Some(second) => second.address,
+            Some(second) => shadow(meta, level, second.address)?,
             None => meta.allocate(Kind::BTree, level.node_size.into())?,
         };
         right = Some(put(meta, address, Node { level, records, children }));
     } else if let Some(second) = second {
         meta.free(Kind::BTree, second.address, level.node_size.into())?;
     }
-    let left = put(meta, first.address, left);
+    let address = shadow(meta, level, first.address)?;
+    let left = put(meta, address, left);
 
     let above = parent.modify(meta)?;
     above.records.splice(separators, separator);

@@ -14,7 +14,7 @@ use pentad_format::{Address, Dataspace, Datatype, Decoder};
 pub(super) use self::edit::{delete, destroy, rename};
 pub use self::handle::Attribute;
 pub(super) use self::handle::{create, write};
-pub(super) use self::renames::Renames;
+pub(super) use self::renames::{Branch, Renames};
 pub(crate) use self::verify::verify_attributes;
 use super::dense::Trees;
 use super::{Order, header, named_type, shared};

@@ -1,0 +1,77 @@
+//! Making a dead writer's file plain HDF5 again.
+
+use std::path::Path;
+
+use pentad_format::superblock::{OPEN_FOR_SWMR, OPEN_FOR_WRITING};
+use pentad_store::{Commit, Mode, Options, Recovery, Store};
+
+use super::commit::{encode, fence};
+use super::open::find_superblock;
+use crate::{Access, ErrorKind, Result};
+
+/// What [`recover`] did.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Recovered {
+    /// What became of the journal that Pentad left.
+    pub journal: Recovery,
+    /// Whether a writer's mark was cleared from the superblock.
+    pub cleared_mark: bool,
+    /// By how many bytes the superblock's end of file was raised, to cover all that such a writer had written.
+    pub adopted: u64,
+}
+
+/// Recovers the file at `path` on disk, and clears the mark of a writer that has died.
+///
+/// Unless a lock proves that the writer is dead, it needs [`Options::force`]. A sound file is not opened for writing.
+pub fn recover(path: impl AsRef<Path>, access: &Access) -> Result<Recovered> {
+    let path = path.as_ref();
+    let open = |mode| {
+        let options = Options { writable: mode != Mode::Read, swmr: false, ..access.store.clone() };
+        Ok(Store::open(access.driver.open(path, mode)?, &options)?)
+    };
+    let needs_work = |store: Store| {
+        let (is_clean, status) = (store.recovery() == Recovery::Clean, status_of(&store)?);
+        check_writer_is_dead(&store, status, is_clean, access.store.force).map(|()| !is_clean || status != 0)
+    };
+    let outcome = open(Mode::Read).and_then(needs_work).and_then(|needs_work| match needs_work {
+        true => repair(&open(Mode::ReadWrite)?, access.store.force),
+        false => Ok(Recovered { journal: Recovery::Clean, cleared_mark: false, adopted: 0 }),
+    });
+    outcome.map_err(|error| error.in_file(path))
+}
+
+fn status_of(store: &Store) -> Result<u8> {
+    Ok(find_superblock(store)?.status & (OPEN_FOR_WRITING | OPEN_FOR_SWMR))
+}
+
+fn check_writer_is_dead(store: &Store, status: u8, is_clean: bool, force: bool) -> Result<()> {
+    let why = match () {
+        () if force || (is_clean && status == 0) => return Ok(()),
+        () if status & OPEN_FOR_SWMR != 0 => {
+            "a SWMR writer holds no lock, so it may be alive; if it is not, use --force"
+        }
+        () if !store.is_locked() => "without a lock its writer may be alive; if it is not, use --force",
+        () => return Ok(()),
+    };
+    Err(ErrorKind::InUse(why.into()).into())
+}
+
+fn repair(store: &Store, force: bool) -> Result<Recovered> {
+    let (journal, status) = (store.recovery(), status_of(store)?);
+    // A writer may have come since the first look.
+    check_writer_is_dead(store, status, journal == Recovery::Clean, force)?;
+    let mut superblock = find_superblock(store)?;
+    let stated = superblock.end;
+    if status == 0 && store.len() < stated {
+        return Err(ErrorKind::Truncated { actual: store.len(), expected: stated }.into());
+    }
+    superblock.end = super::open::true_end(store, &superblock);
+    store.set_committed_end(superblock.end.min(store.len()));
+    superblock.status = 0;
+    store.set_fence(fence(&superblock));
+    if status != 0 {
+        store.write(superblock.base, &encode(&superblock))?;
+    }
+    store.close(Some(&Commit { end: superblock.end, durable: true }))?;
+    Ok(Recovered { journal, cleared_mark: status != 0, adopted: superblock.end - stated })
+}
