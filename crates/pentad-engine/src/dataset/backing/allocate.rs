@@ -93,19 +93,22 @@ impl Backing {
     /// Allocates and fills the chunks that an array of `dims` has, and one of `old` has not.
     pub fn allocate_growth(&self, old: &[u64], dims: &[u64]) -> Result<()> {
         let mut index = self.index().lock();
-        if index.chunking().index == IndexKind::Implicit {
-            if index.chunking().address.is_some() || dims.contains(&0) {
+        let is_implicit = index.chunking().index == IndexKind::Implicit;
+        if is_implicit && index.chunking().address.is_none() && !dims.contains(&0) {
+            self.edit(&mut index, |meta, index| index.allocate_implicit(meta))?;
+            if self.fill.is_empty() {
                 return Ok(());
             }
-            let (address, size) = self.edit(&mut index, |meta, index| index.allocate_implicit(meta))?;
-            return self.fill_range(address, size);
         }
         drop(index);
         let (grid, mut coords) = (self.chunk_grid(dims).into_iter().map(|count| 0..count).collect(), Vec::new());
         for region in beyond(grid, &self.chunk_grid(old)) {
             let mut positions = Positions::new(&region);
             while positions.next_batch(self.blocks_per_task(), &mut coords) {
-                if self.is_split() {
+                if is_implicit {
+                    // These have had their space all along, but libhdf5 leaves anything in it.
+                    coords.chunks_exact(self.rank()).try_for_each(|chunk| self.blank_chunk(chunk))?;
+                } else if self.is_split() {
                     coords.chunks_exact(self.rank()).try_for_each(|chunk| self.allocate_chunk(chunk, true))?;
                 } else {
                     Scratch::with(self, |scratch| self.store_blank_chunks(&coords, dims, scratch))?;
@@ -113,6 +116,11 @@ impl Backing {
             }
         }
         Ok(())
+    }
+
+    fn blank_chunk(&self, chunk: &[u64]) -> Result<()> {
+        let record = self.view(|meta, index| index.get(meta, chunk))?;
+        record.map_or(Ok(()), |record| self.write_blanks(record.address, record.size))
     }
 
     fn store_blank_chunks(&self, coords: &[u64], dims: &[u64], scratch: &mut Scratch) -> Result<()> {
@@ -143,9 +151,14 @@ impl Backing {
 
     /// Writes the fill value throughout new space, which holds zeros.
     fn fill_range(&self, address: Address, len: u64) -> Result<()> {
-        if self.fill.is_empty() {
-            return Ok(());
+        if !self.fill.is_empty() {
+            self.write_blanks(address, len)?;
+            self.declare_blank(address, len);
         }
+        Ok(())
+    }
+
+    fn write_blanks(&self, address: Address, len: u64) -> Result<()> {
         let step = (FILL_PIECE.next_multiple_of(self.element) as u64).min(len);
         let mut piece = zeroed(step as usize)?;
         for start in (0..len).step_by(step.max(1) as usize) {
@@ -155,7 +168,6 @@ impl Backing {
             }
             self.write(&mut [(address + start, piece)])?;
         }
-        self.declare_blank(address, len);
         Ok(())
     }
 

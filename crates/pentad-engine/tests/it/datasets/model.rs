@@ -167,7 +167,7 @@ impl Model {
         } else {
             found == encode(&datatype, &expected, &mut arena)
         };
-        assert!(is_equal, "{dataset:?} {selection:?} {:?}", dataset.creation().unwrap().layout);
+        assert!(is_equal, "{dataset:?} {selection:?} {:.999}", format!("{:?}", dataset.creation()));
     }
 
     fn write(&mut self, rng: &mut Rng, dataset: &Dataset) {
