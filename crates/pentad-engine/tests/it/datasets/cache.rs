@@ -53,6 +53,21 @@ fn a_row_major_sweep_filters_each_chunk_once() {
 }
 
 #[test]
+fn a_diagonal_sweep_does_no_worse_than_in_libhdf5() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = square(&folder.path().join("f"));
+    let reading = [0.26, 0.51, 0.62, 1.0, 0.72, 0.80, 0.78, 1.0, 0.84, 0.89];
+    let writing = [0.13, 0.26, 0.31, 1.0, 0.41, 0.53, 0.49, 1.0, 0.58, 0.69];
+    for (writes, theirs) in [(false, reading), (true, writing)] {
+        for (side, theirs) in (1..).map(|halves| halves * CHUNK / 2).zip(theirs) {
+            let windows: Vec<_> = (0..=SIDE - side / 2).step_by(side as usize / 2).map(|at| ([at; 2], side)).collect();
+            let found = efficiency(&file, Some(25 * 400), writes, &windows);
+            assert!(found > theirs - 0.005, "{found} for {side}, writing: {writes}");
+        }
+    }
+}
+
+#[test]
 fn a_dataset_that_is_opened_for_each_read_keeps_its_chunks() {
     let folder = tempfile::tempdir().unwrap();
     let file = square(&folder.path().join("f"));

@@ -17,7 +17,8 @@ const THEIR_TURN: &str = r#"
     def numbers(d): return [int(v or 0) for v in d[...].ravel().tolist()] if d.size else []
     def change(d):
         if d.chunks and rng.random() < .6:
-            d.resize([rng.integers(0, min(m or 99, n + 3) + 1) for n, m in zip(d.shape, d.maxshape)])
+            # libhdf5 fails to record that the chunk of a single-chunk index is gone.
+            d.resize([rng.integers(int(d.chunks == d.maxshape), min(m or 99, n + 3) + 1) for n, m in zip(d.shape, d.maxshape)])
         if d.size:
             box = tuple(slice(rng.integers(n), None, rng.integers(1, 3)) for n in d.shape)
             values = rng.integers(1, 100, np.empty(d.shape)[box].shape)
