@@ -34,7 +34,8 @@ impl FractalHeap {
     pub fn create(meta: &mut Meta, plan: Plan, pipeline: Option<&Pipeline>) -> Result<Self> {
         let mut encoded = Vec::new();
         if let Some(pipeline) = pipeline.filter(|pipeline| !pipeline.is_empty()) {
-            pipeline.encode(pipeline.version(meta.bounds)?, &mut Encoder::new(&mut encoded, meta.widths))?;
+            // In version 1, libhdf5 would add the filters' names when it rewrites the header, and overrun it.
+            pipeline.encode(2, &mut Encoder::new(&mut encoded, meta.widths))?;
         }
         // Sizes of blocks are stored as lengths.
         let max_direct = plan.max_direct.min(1 << (8 * meta.widths.length.min(8) - 1));

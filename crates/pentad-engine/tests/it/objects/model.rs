@@ -217,7 +217,7 @@ fn the_libraries_take_turns() {
 
 #[test]
 fn the_libraries_take_turns_with_shared_messages() {
-    take_turns(2, &[0, 6, 6, 50].map(|max_list| (Bounds::default(), Some(max_list))), &SWELL_AND_SHRINK, 250);
+    take_turns(4, &[0, 6, 6, 50].map(|max_list| (Bounds::default(), Some(max_list))), &SWELL_AND_SHRINK, 250);
 }
 
 #[test]
