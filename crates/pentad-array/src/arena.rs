@@ -61,6 +61,11 @@ impl Arena {
         data.map(Some).ok_or_else(foreign)
     }
 
+    /// All the references that it keeps, to change in place.
+    pub fn references_mut(&mut self) -> &mut [Reference] {
+        &mut self.references
+    }
+
     /// The reference behind `descriptor`.
     pub fn reference(&self, descriptor: &[u8]) -> Result<Reference> {
         let position: u64 = bytemuck::try_pod_read_unaligned(descriptor).map_err(|_| foreign())?;

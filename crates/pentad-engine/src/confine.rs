@@ -10,19 +10,36 @@ use parking_lot::Mutex;
 
 use crate::{ErrorKind, Result};
 
-static GIVEN: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+/// The paths that this process gave.
+struct Given {
+    resolved: BTreeSet<PathBuf>,
+    /// Resolving takes system calls, and most paths are never asked about.
+    pending: BTreeSet<PathBuf>,
+}
+
+static GIVEN: Mutex<Given> = Mutex::new(Given { resolved: BTreeSet::new(), pending: BTreeSet::new() });
 
 /// Records that this process itself named `path`, in creating a link or a dataset.
 pub(crate) fn trust(path: &Path) {
-    GIVEN.lock().extend(resolve(path));
+    GIVEN.lock().pending.extend(std::path::absolute(path));
+}
+
+fn is_given(real: &Path) -> bool {
+    let Given { resolved, pending } = &mut *GIVEN.lock();
+    resolved.extend(std::mem::take(pending).iter().filter_map(|path| resolve(path)));
+    resolved.contains(real)
+}
+
+/// A prefix that the user set, with `${ORIGIN}` at its start replaced by `folder`.
+pub(crate) fn expand_origin(prefix: &Path, folder: &Path) -> PathBuf {
+    prefix.strip_prefix("${ORIGIN}").map_or(prefix.into(), |rest| folder.join(rest))
 }
 
 /// Where `path` really leads, if that is inside one of `folders` or was given by this process.
 /// `setting` tells the user how to allow another folder. Open the result, not `path`.
 pub(crate) fn confine(path: &Path, folders: &[&Path], setting: &'static str) -> Result<PathBuf> {
     let is_allowed = |real: &PathBuf| {
-        folders.iter().filter_map(|folder| resolve(folder)).any(|folder| real.starts_with(folder))
-            || GIVEN.lock().contains(real)
+        folders.iter().filter_map(|folder| resolve(folder)).any(|folder| real.starts_with(folder)) || is_given(real)
     };
     resolve(path).filter(is_allowed).ok_or_else(|| ErrorKind::Confined { path: path.to_owned(), setting }.into())
 }

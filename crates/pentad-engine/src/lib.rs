@@ -6,8 +6,10 @@
 
 pub mod check;
 mod confine;
+mod copy;
 mod dataset;
 pub mod driver;
+mod elements;
 mod error;
 mod file;
 mod heap;
@@ -17,21 +19,24 @@ mod object;
 mod operation;
 mod options;
 pub mod pool;
+mod scales;
 mod space;
 mod storage;
 
+pub use copy::{CopyHooks, CopyOptions};
 pub use dataset::{
     Allocated, CacheStats, Change as DatasetChange, ChunkInfo, Dataset, DatasetAccess, DatasetCreation, DatasetSpec,
-    Element, ExternalFile, FillSpec, LayoutSpec, VirtualView, chunk_cache_budget, set_chunk_cache_budget,
+    Element, ExternalFile, FillSpec, LayoutSpec, Origin, VirtualView, check_mapping, chunk_cache_budget,
+    set_chunk_cache_budget,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use file::{Core, File, Recovered, Transaction, recover};
 pub use meta::Retries;
 pub use object::{
-    Attribute, AttributeSpec, Change as ObjectChange, CopyOptions, CreationOrder, ExtensionSize, Flow, Group,
-    GroupInfo, GroupSpec, GroupStatus, IndexSize, Link, LinkAccess, LinkHooks, LinkSpec, LinkStorage, NamedType,
-    Object, ObjectInfo, ObjectKind, ObjectSpec, Order, Phases, Place, SharedIndexSpec, Target, Times, TypeSpec, Usage,
-    Visit, Visited,
+    Attribute, AttributeSpec, Change as ObjectChange, CreationOrder, ExtensionSize, Flow, Group, GroupInfo, GroupSpec,
+    GroupStatus, IndexSize, Link, LinkAccess, LinkHooks, LinkSpec, LinkStorage, NamedType, Object, ObjectInfo,
+    ObjectKind, ObjectSpec, Order, Phases, Place, Remainder, SharedIndexSpec, Target, Times, TypeSpec, Usage, Visit,
+    Visited,
 };
 pub use operation::{Operation, Outcome};
 pub use options::{Access, Creation, IfExists};

@@ -106,13 +106,13 @@ pub(super) fn write(dataset: &Dataset, start: &[u64], mask: u32, bytes: &[u8]) -
 }
 
 impl Dataset {
-    fn chunked(&self) -> Result<&Arc<Backing>> {
+    pub(super) fn chunked(&self) -> Result<&Arc<Backing>> {
         let backing = self.shared().backing().filter(|backing| backing.is_chunked());
         backing.ok_or_else(|| Error::invalid("the dataset has no chunks"))
     }
 
     /// Runs `look` once the index holds all that was written, with the dataset's shape. Writers wait meanwhile.
-    fn with_chunks<T>(&self, look: impl FnOnce(&Backing, &[u64]) -> Result<T>) -> Result<T> {
+    pub(super) fn with_chunks<T>(&self, look: impl FnOnce(&Backing, &[u64]) -> Result<T>) -> Result<T> {
         let outcome = self.chunked().and_then(|backing| {
             loop {
                 self.settle()?;

@@ -6,7 +6,7 @@ use pentad_array::Memory;
 use pentad_format::datatype::Class;
 use pentad_format::fill::{AllocationTime, Fill, FillTime, FillValue};
 use pentad_format::header::{Message, MessageKind, flags};
-use pentad_format::layout::{ChunkPlan, Chunking, Layout};
+use pentad_format::layout::{ChunkPlan, Chunking, IndexKind, Layout};
 use pentad_format::pipeline::Pipeline;
 use pentad_format::{Address, Dataspace, Datatype, Encoder, Release, UNLIMITED};
 use smallvec::SmallVec;
@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 use super::backing::{External, Home, open_index};
 use super::geometry::product;
 use super::messages::Messages;
-use super::shared::{Shared, blank_element};
+use super::shared::{Elements, Shared, blank_element};
 use super::{Dataset, DatasetAccess, DatasetCreation, DatasetSpec, Element, FillSpec, LayoutSpec, mapped};
 use crate::heap::global::{self, HeapSink};
 use crate::meta::{Meta, zeroed};
@@ -27,17 +27,41 @@ const USUAL_HEADER: usize = 256;
 /// The most bytes that a layout message has room for.
 const LARGEST_COMPACT: u64 = 65_520;
 
-pub(super) fn create(file: &File, place: Option<Place>, spec: &DatasetSpec, access: &DatasetAccess) -> Result<Dataset> {
+/// Where the description of a new dataset comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// The program, which so vouches for the names of other files in it.
+    Program,
+    /// Another dataset, whose elements are to be stored in a new way.
+    Recast,
+    /// Another dataset that is stored alike, so that what its writer allowed holds here too.
+    Elements,
+    /// The same, and its chunks follow as they are stored.
+    Chunks,
+}
+
+pub(super) fn create(
+    file: &File,
+    place: Option<Place>,
+    spec: &DatasetSpec,
+    access: &DatasetAccess,
+    origin: Origin,
+) -> Result<Dataset> {
+    let is_new = matches!(origin, Origin::Program | Origin::Recast);
     let DatasetSpec { dataspace, creation, .. } = spec;
     let datatype = spec.datatype.datatype().placed(file.placement());
     datatype.validate().map_err(Error::invalid)?;
     dataspace.validate().map_err(|why| Error::invalid(format!("the dataset's shape is impossible: {why}")))?;
-    check_layout(creation, dataspace, datatype.size as u64)?;
-    let fill = fill_of(file, creation, &datatype)?;
+    if is_new {
+        check_layout(creation, dataspace, datatype.size as u64)?;
+    }
+    let fill = fill_of(file, creation, &datatype, is_new)?;
     let mut pipeline = Pipeline::default();
     if let LayoutSpec::Chunked(chunk) = &creation.layout {
         pipeline.clone_from(&creation.pipeline);
-        pentad_filters::localise(&mut pipeline, &datatype, chunk, fill.value.bytes())?;
+        if is_new {
+            pentad_filters::localise(&mut pipeline, &datatype, chunk, fill.value.bytes())?;
+        }
     }
     let (named_type, dataspace) = (spec.datatype.address_in(file), dataspace.clone());
     let layout = Layout::Contiguous { address: None, size: None };
@@ -50,12 +74,19 @@ pub(super) fn create(file: &File, place: Option<Place>, spec: &DatasetSpec, acce
         Ok((pinned, shared))
     })?;
     let dataset = Dataset::new(pinned.into_object(file), shared);
-    if let Some(backing) = dataset.shared().backing() {
-        if let Home::External(files) = &backing.home {
-            files.trust();
-        } else if dataset.shared().fill.allocation == AllocationTime::Early {
-            backing.allocate_all(&dataset.shared().state.write().dims, false).map_err(|error| file.poison(error))?;
-        }
+    let shared = dataset.shared();
+    match &shared.elements {
+        Elements::Virtual(mapped) if origin == Origin::Program => mapped.trust(file),
+        Elements::Blocks(backing) => match &backing.home {
+            Home::External(files) if origin == Origin::Program => files.trust(),
+            Home::Chunked(index)
+                if origin == Origin::Chunks && index.lock().chunking().index != IndexKind::Implicit => {}
+            _ if shared.fill.allocation == AllocationTime::Early => {
+                backing.allocate_all(&shared.state.write().dims, false).map_err(|error| file.poison(error))?;
+            }
+            _ => {}
+        },
+        _ => {}
     }
     Ok(dataset)
 }
@@ -109,9 +140,10 @@ fn check_external(creation: &DatasetCreation, dataspace: &Dataspace, element: u6
     Err(Error::invalid(why))
 }
 
-fn fill_of(file: &File, creation: &DatasetCreation, datatype: &Datatype) -> Result<Fill> {
+fn fill_of(file: &File, creation: &DatasetCreation, datatype: &Datatype, is_new: bool) -> Result<Fill> {
     let is_variable = datatype.contains(&|class| matches!(class, Class::VarString(_) | Class::Sequence(_)));
     let time = match (creation.fill_time, &creation.fill) {
+        (time, _) if !is_new => time,
         (FillTime::Never, _) if is_variable => return Err(Error::invalid("variable-length data must be filled")),
         (FillTime::Allocation, FillSpec::Undefined) => return Err(Error::invalid("there is no value to fill with")),
         (FillTime::IfSet, FillSpec::Default) if is_variable => FillTime::Allocation,

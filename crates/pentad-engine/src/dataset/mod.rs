@@ -7,6 +7,7 @@ mod backing;
 mod cache;
 mod change;
 mod chunks;
+mod copy;
 mod create;
 mod destroy;
 mod geometry;
@@ -33,7 +34,10 @@ pub use self::cache::{CacheStats, chunk_cache_budget, set_chunk_cache_budget};
 pub use self::change::Change;
 pub(crate) use self::change::apply;
 pub use self::chunks::{Allocated, ChunkInfo};
+pub use self::create::Origin;
 pub(crate) use self::destroy::destroy;
+use self::mapped::Sources;
+pub use self::mapped::check_mapping;
 pub(crate) use self::messages::Messages;
 use self::read::Checksums;
 #[allow(unused_imports)]
@@ -52,11 +56,13 @@ pub struct Dataset(Arc<Handle>);
 struct Handle {
     shared: Arc<Shared>,
     object: Object,
+    sources: Sources,
 }
 
 impl Drop for Handle {
     #[inline]
     fn drop(&mut self) {
+        self.sources.close(self.object.file());
         registry::close(self.object.file(), &self.shared);
     }
 }
@@ -94,12 +100,18 @@ impl std::fmt::Debug for Dataset {
 impl File {
     /// Creates a dataset with no link. It is deleted with its last handle, unless it has been linked by then.
     pub fn create_anonymous_dataset(&self, spec: &DatasetSpec, access: &DatasetAccess) -> Result<Dataset> {
-        self.create_dataset_in(None, spec, access)
+        self.create_dataset_in(None, spec, access, Origin::Program)
     }
 
     #[inline]
-    fn create_dataset_in(&self, place: Option<Place>, spec: &DatasetSpec, access: &DatasetAccess) -> Result<Dataset> {
-        match self.apply(Operation::Dataset(Change::Create { place, spec, access }))? {
+    pub(crate) fn create_dataset_in(
+        &self,
+        place: Option<Place>,
+        spec: &DatasetSpec,
+        access: &DatasetAccess,
+        origin: Origin,
+    ) -> Result<Dataset> {
+        match self.apply(Operation::Dataset(Change::Create { place, spec, access, origin }))? {
             Outcome::Dataset(dataset) => Ok(dataset),
             _ => unreachable!("the change that creates a dataset returns it"),
         }
@@ -116,13 +128,20 @@ impl Group {
         access: &DatasetAccess,
     ) -> Result<Dataset> {
         let at = self.locate_new(path, link)?;
-        at.group().file().create_dataset_in(Some(at.place(link)), spec, access)
+        at.group().file().create_dataset_in(Some(at.place(link)), spec, access, Origin::Program)
     }
 }
 
 impl Object {
     /// It as a dataset, if it is one.
     pub fn into_dataset(self, access: &DatasetAccess) -> Result<Dataset> {
+        // A virtual dataset opens whatever is wrong with its sources. Reading it tries them again, and reports that.
+        self.into_unmeasured_dataset(access).inspect(|dataset| drop(dataset.measure_once()))
+    }
+
+    /// The same, but a virtual dataset has the shape that its header states.
+    #[inline]
+    pub(crate) fn into_unmeasured_dataset(self, access: &DatasetAccess) -> Result<Dataset> {
         self.require(ObjectKind::Dataset)?;
         let file = self.file();
         match file.view(|meta| registry::open(file.core(), meta, self.address(), access)) {
@@ -144,12 +163,16 @@ impl Dataset {
     /// The registry has counted the handle.
     #[inline]
     fn new(object: Object, shared: Arc<Shared>) -> Self {
-        Self(Arc::new(Handle { shared, object }))
+        Self(Arc::new(Handle { shared, object, sources: Sources::default() }))
     }
 
     #[inline]
     fn shared(&self) -> &Shared {
         &self.0.shared
+    }
+
+    fn sources(&self) -> &Sources {
+        &self.0.sources
     }
 
     #[inline]
@@ -226,7 +249,7 @@ impl Dataset {
         };
         match elements {
             Elements::Compact => creation.layout = LayoutSpec::Compact,
-            Elements::Virtual(mapped) => creation.layout = LayoutSpec::Virtual(mapped.mappings()?),
+            Elements::Virtual(mapped) => creation.layout = LayoutSpec::Virtual(mapped.mappings()),
             Elements::Blocks(backing) => match &backing.home {
                 Home::Contiguous(..) => {}
                 Home::External(external) => creation.external.clone_from(&external.files),
@@ -272,10 +295,11 @@ impl Dataset {
         self.file().flush()
     }
 
-    /// Forgets its cached chunks, and looks at its header again.
+    /// Forgets its cached chunks, and looks at its header again, and at its sources if it is virtual.
     pub fn refresh(&self) -> Result<()> {
         self.file().refresh_metadata()?;
-        self.settle().and_then(|()| self.shared().reload(self.file())).map_err(|error| self.blame(error))
+        self.settle().and_then(|()| self.shared().reload(self.file())).map_err(|error| self.blame(error))?;
+        self.refresh_sources()
     }
 
     /// What its chunk cache has done. Closing the dataset may start the counts anew.

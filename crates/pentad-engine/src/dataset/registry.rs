@@ -14,8 +14,9 @@ use pentad_format::Address;
 use super::DatasetAccess;
 use super::messages::Messages;
 use super::shared::Shared;
+use crate::file::WeakFile;
 use crate::meta::Meta;
-use crate::{Core, Result};
+use crate::{Core, File, Result};
 
 const MOST_PARKED: usize = 64;
 
@@ -27,6 +28,8 @@ pub(crate) struct Datasets {
     parked: VecDeque<Arc<Shared>>,
     /// Every unsettled dataset, and some that have been settled since.
     unsettled: Vec<Address>,
+    /// The other files that were written through virtual datasets since the last flush, by id.
+    written_sources: HashMap<usize, WeakFile>,
 }
 
 impl Datasets {
@@ -159,6 +162,21 @@ pub(crate) fn reload_after(core: &Core, rollback: impl FnOnce() -> Result<()>) -
 }
 
 impl Core {
+    /// Makes the next flush of this file flush `source` too.
+    pub(super) fn flush_along(&self, source: &File) -> Result<()> {
+        if std::ptr::eq(self, &**source) {
+            return Ok(());
+        }
+        self.view(|meta| Ok(meta.datasets.written_sources.insert(source.id(), source.downgrade()))).map(drop)
+    }
+
+    /// The files that [`flush_along`](Self::flush_along) has named, and that are still open.
+    #[inline]
+    pub(crate) fn take_written_sources(&self) -> Result<Vec<File>> {
+        let sources = self.view(|meta| Ok(std::mem::take(&mut meta.datasets.written_sources)))?;
+        Ok(sources.values().filter_map(WeakFile::upgrade).collect())
+    }
+
     /// Brings the headers and the store up to date with every open dataset, and commits nothing.
     pub fn settle_datasets(&self) -> Result<()> {
         if self.is_writable() { self.change_at_once(|| settle_all(self)) } else { Ok(()) }

@@ -69,7 +69,7 @@ fn change(dataset: &Dataset, state: &mut State, dims: &[u64]) -> Result<()> {
             }
             return shared.reshape(core, state, dims);
         }
-        Elements::Virtual(_) => return shared.reshape(core, state, dims),
+        Elements::Virtual(mapped) => return mapped.check_dims(dims).and_then(|()| shared.reshape(core, state, dims)),
         _ => return Err(Error::invalid("only a chunked dataset can change its shape")),
     };
     let (old, is_early) = (Dims::from_slice(&state.dims), shared.fill.allocation == AllocationTime::Early);

@@ -231,7 +231,10 @@ impl Shared {
         });
         state.is_gone = found.is_err();
         let (home, newer) = found?;
-        *state = newer;
+        // The sources decide the shape of some virtual datasets, whatever the header says.
+        if !matches!(&self.elements, Elements::Virtual(mapped) if mapped.is_unlimited()) {
+            *state = newer;
+        }
         self.forget(state);
         self.backing().into_iter().zip([home]).for_each(|(backing, home)| backing.home.update(home));
         Ok(())

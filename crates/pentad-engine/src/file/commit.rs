@@ -94,6 +94,11 @@ impl Core {
 }
 
 impl File {
+    /// Drops this handle, and reports the failure to close the file if it is the last.
+    pub(crate) fn release(self) -> Result<()> {
+        Arc::into_inner(self.0).map_or(Ok(()), |last| last.core.finish())
+    }
+
     /// Commits every completed change, all or nothing.
     pub fn flush(&self) -> Result<()> {
         self.commit_for(Occasion::Flush)
@@ -109,7 +114,8 @@ impl File {
             return Ok(());
         }
         self.check_may_write()?;
-        self.commit(&mut *self.between_transactions("the file cannot be flushed")?, occasion)
+        self.commit(&mut *self.between_transactions("the file cannot be flushed")?, occasion)?;
+        self.take_written_sources()?.iter().try_for_each(|source| source.commit_for(occasion))
     }
 
     /// Commits, and closes the file if this is its last handle. Dropping does the same, but hides errors.

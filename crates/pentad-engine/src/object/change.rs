@@ -5,8 +5,8 @@ use pentad_format::header::{Message, MessageKind};
 use pentad_format::{Address, Datatype};
 
 use super::{
-    Attribute, AttributeSpec, GroupSpec, Object, ObjectKind, ObjectSpec, Pinned, Target, attributes, header, lifetime,
-    links, named_type,
+    Attribute, AttributeSpec, GroupSpec, Object, ObjectKind, ObjectSpec, Pinned, Remainder, Target, attributes, header,
+    lifetime, links, named_type,
 };
 use crate::meta::Meta;
 use crate::{Error, File, Operation, Outcome, Result};
@@ -48,6 +48,8 @@ pub enum Change<'a> {
     DeleteAttribute { object: Address, name: &'a [u8] },
     /// Sets a comment. An empty one is removed.
     SetComment { object: Address, comment: &'a [u8] },
+    /// Gives the copy of an object the rest of the original's header.
+    Inherit { object: Address, remainder: &'a Remainder },
     /// Counts one link more or fewer, without making or removing one.
     AdjustLinkCount { object: Address, up: bool },
     /// Deletes an object that has no link, now that its last handle has closed.
@@ -56,12 +58,12 @@ pub enum Change<'a> {
 
 impl File {
     #[inline]
-    pub(super) fn change_object(&self, change: Change) -> Result<()> {
+    pub(crate) fn change_object(&self, change: Change) -> Result<()> {
         self.apply(Operation::Object(change)).map(drop)
     }
 
     #[inline]
-    pub(super) fn create_object(&self, change: Change) -> Result<Object> {
+    pub(crate) fn create_object(&self, change: Change) -> Result<Object> {
         match self.apply(Operation::Object(change))? {
             Outcome::Object(object) => Ok(object),
             _ => unreachable!("a change that creates an object returns it"),
@@ -110,6 +112,7 @@ pub(crate) fn apply(file: &File, change: Change) -> Result<Outcome> {
         }
         Change::DeleteAttribute { object, name } => edit(file, &mut |meta| attributes::delete(meta, object, name)),
         Change::SetComment { object, comment } => edit(file, &mut |meta| set_comment(meta, object, comment)),
+        Change::Inherit { object, remainder } => edit(file, &mut |meta| remainder.apply(meta, object)),
         Change::AdjustLinkCount { object, up } => edit(file, &mut |meta| match up {
             true => lifetime::retain(meta, object),
             false if lifetime::count(meta, object)? == 0 => Err(Error::invalid("the object has no link to take away")),

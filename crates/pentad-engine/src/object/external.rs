@@ -6,22 +6,60 @@ use bstr::ByteSlice;
 use pentad_format::reference::Reference;
 
 use super::{Group, LinkAccess, Object};
-use crate::confine::{confine, trust};
+use crate::confine::{confine, expand_origin, trust};
 use crate::{Access, Error, ErrorKind, File, Result};
 
-const VARIABLE: &str = "HDF5_EXT_PREFIX";
-const SETTING: &str = "the external link prefix or HDF5_EXT_PREFIX";
+/// How the file that another one names is found.
+pub(crate) struct Search<'a> {
+    /// The environment variable that lists folders to look in.
+    variable: &'static str,
+    /// How to allow writes in another folder.
+    setting: &'static str,
+    prefix: Option<&'a Path>,
+    options: &'a LinkAccess,
+}
 
-/// The folders that the user named, in an environment variable and then in an option.
-fn prefixes(variable: &str, prefix: Option<&Path>) -> Vec<PathBuf> {
-    let list = std::env::var_os(variable).unwrap_or_default();
-    let all = std::env::split_paths(&list).chain(prefix.map(Path::to_owned));
-    all.filter(|folder| !folder.as_os_str().is_empty()).collect()
+impl<'a> Search<'a> {
+    fn for_links(options: &'a LinkAccess) -> Self {
+        let (variable, setting) = ("HDF5_EXT_PREFIX", "the external link prefix or HDF5_EXT_PREFIX");
+        Self { variable, setting, prefix: options.external_prefix.as_deref(), options }
+    }
+
+    /// For the sources of a virtual dataset.
+    pub fn for_sources(prefix: Option<&'a Path>) -> Self {
+        static OPTIONS: LinkAccess = LinkAccess::DEFAULT;
+        let (variable, setting) = ("HDF5_VDS_PREFIX", "the virtual prefix or HDF5_VDS_PREFIX");
+        Self { variable, setting, prefix, options: &OPTIONS }
+    }
+
+    /// The folders that the user named. `${ORIGIN}` at the start of one is that of `parent`.
+    fn prefixes(&self, parent: &File) -> Vec<PathBuf> {
+        let list = std::env::var_os(self.variable).unwrap_or_default();
+        let all = std::env::split_paths(&list).chain(self.prefix.map(Path::to_owned));
+        all.filter(|folder| !folder.as_os_str().is_empty())
+            .map(|folder| expand_origin(&folder, parent.folder()))
+            .collect()
+    }
+
+    /// Opens the file that `parent` calls `name`, if there is one. It is read-only if `parent` may not write to it.
+    pub fn open(&self, parent: &File, name: &[u8], access: &Access) -> Result<Option<File>> {
+        let prefixes = self.prefixes(parent);
+        let folders: Vec<&Path> = prefixes.iter().map(PathBuf::as_path).chain([parent.folder()]).collect();
+        let mut failure = None;
+        for candidate in candidates(parent, &name.to_path_lossy(), &prefixes) {
+            match open_candidate(&candidate, &folders, access, self) {
+                Ok(file) => return Ok(Some(file)),
+                Err(error) if is_missing(&error) => {}
+                Err(error) => failure = failure.or(Some(error)),
+            }
+        }
+        failure.map_or(Ok(None), Err)
+    }
 }
 
 /// Where libhdf5 looks, in order, for the file that `parent` calls `name`: an absolute name as it is, and then
 /// its last part, or a relative name, under each of `prefixes`, beside `parent`, and in the working directory.
-pub(crate) fn candidates(parent: &File, name: &Path, prefixes: &[PathBuf]) -> Vec<PathBuf> {
+fn candidates(parent: &File, name: &Path, prefixes: &[PathBuf]) -> Vec<PathBuf> {
     let mut paths = Vec::new();
     let mut relative = name;
     if name.is_absolute() {
@@ -35,11 +73,16 @@ pub(crate) fn candidates(parent: &File, name: &Path, prefixes: &[PathBuf]) -> Ve
     paths
 }
 
-/// Records that this process gave `name`, in making a link in `parent`.
-pub(super) fn trust_name(parent: &File, name: &[u8]) {
+/// Records that this process gave `name`, in making a link or a mapping in `parent`.
+pub(crate) fn trust_name(parent: &File, name: &[u8]) {
     let name = name.to_path_lossy();
     trust(&name);
     trust(&parent.folder().join(&name));
+}
+
+/// Whether [`trust_name`] was told of `name`.
+pub(crate) fn is_trusted_name(parent: &File, name: &[u8]) -> bool {
+    confine(&parent.folder().join(name.to_path_lossy()), &[], "").is_ok()
 }
 
 /// Opens the file that a link in `parent` names. One that the link may not write to is opened read-only.
@@ -49,17 +92,8 @@ pub(super) fn open(parent: &Group, name: &[u8], path: &[u8], options: &LinkAcces
     if let Some(hooks) = &options.hooks {
         hooks.before_external(parent, name, path, &mut access)?;
     }
-    let prefixes = prefixes(VARIABLE, options.external_prefix.as_deref());
-    let folders: Vec<&Path> = prefixes.iter().map(PathBuf::as_path).chain([parent.file().folder()]).collect();
-    let mut failure = None;
-    for candidate in candidates(parent.file(), &name.to_path_lossy(), &prefixes) {
-        match open_candidate(&candidate, &folders, &access, options) {
-            Ok(file) => return Ok(file),
-            Err(error) if is_missing(&error) => {}
-            Err(error) => failure = failure.or(Some(error)),
-        }
-    }
-    Err(failure.unwrap_or_else(|| Error::not_found("external file", name).in_file(parent.file().name())))
+    let found = Search::for_links(options).open(parent.file(), name, &access)?;
+    found.ok_or_else(|| Error::not_found("external file", name).in_file(parent.file().name()))
 }
 
 impl File {
@@ -78,12 +112,13 @@ fn is_missing(error: &Error) -> bool {
     matches!(error.kind(), ErrorKind::Io(error) if matches!(error.kind(), NotFound | NotADirectory))
 }
 
-fn open_candidate(path: &Path, folders: &[&Path], access: &Access, options: &LinkAccess) -> Result<File> {
+fn open_candidate(path: &Path, folders: &[&Path], access: &Access, search: &Search) -> Result<File> {
+    let Search { options, setting, .. } = *search;
     let open = |access: &Access| match &options.hooks {
         Some(hooks) => hooks.open_external(path, access),
         None => File::open(path, access),
     };
-    let is_confined = access.store.writable && confine(path, folders, SETTING).is_err();
+    let is_confined = access.store.writable && confine(path, folders, setting).is_err();
     if !is_confined {
         match open(access) {
             // It can still be read if the system, or another user of it, rules out writing.
@@ -95,7 +130,7 @@ fn open_candidate(path: &Path, folders: &[&Path], access: &Access, options: &Lin
     read_only.store.writable = false;
     let file = open(&read_only)?;
     if is_confined {
-        file.note_confined(SETTING);
+        file.note_confined(setting);
     }
     Ok(file)
 }

@@ -49,6 +49,14 @@ impl Group {
         self.file().view(|meta| links::list(meta, self.address(), order))
     }
 
+    /// All the links: in creation order if that is tracked, and otherwise by name.
+    pub fn links_in_order(&self) -> Result<Vec<Link>> {
+        self.file().view(|meta| {
+            let is_tracked = links::link_order(meta, self.address())?.is_tracked();
+            links::list(meta, self.address(), if is_tracked { Order::Creation } else { Order::Name })
+        })
+    }
+
     /// The link at `index` in `order`. Going through a group this way sorts it only once.
     pub fn link_at(&self, order: Order, index: u64) -> Result<Link> {
         let group = self.address();

@@ -175,7 +175,8 @@ pub(crate) fn plan(meta: &Meta, spec: &ObjectSpec) -> Result<Prefix> {
         // A shared attribute's number cannot be in the message.
         order = CreationOrder::Tracked;
     }
-    let mut prefix = Prefix::plain(meta.bounds.version(STRUCTURE, [1, 2, 2, 2, 2, 2], 1 + order.bits().min(1))?);
+    let needed = 1 + u8::from(order.is_tracked() || spec.large_attributes);
+    let mut prefix = Prefix::plain(meta.bounds.version(STRUCTURE, [1, 2, 2, 2, 2, 2], needed)?);
     if prefix.version > 1 {
         prefix.attribute_order = order;
         prefix.attribute_phases = Some(spec.attribute_phases).filter(|&phases| phases != Phases::default());
@@ -312,6 +313,22 @@ pub(crate) fn touch(meta: &mut Meta, address: Address) -> Result<()> {
         if !header.get(slot).data.starts_with(&time) {
             replace_stored(meta, address, slot, &Message::new(MessageKind::MODIFICATION_TIME, 0, &time))?;
         }
+    }
+    Ok(())
+}
+
+/// Sets the times that the object keeps.
+pub(super) fn set_times(meta: &mut Meta, address: Address, times: Times) -> Result<()> {
+    let header = peek(meta, address)?;
+    if header.prefix().times.is_some() {
+        modify(meta, address)?.header.set_times(times);
+    } else if let Some(slot) = header.slot(MessageKind::MODIFICATION_TIME) {
+        replace_stored(
+            meta,
+            address,
+            slot,
+            &Message::new(MessageKind::MODIFICATION_TIME, 0, &encode_time(times.change)),
+        )?;
     }
     Ok(())
 }

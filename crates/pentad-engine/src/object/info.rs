@@ -27,7 +27,18 @@ pub struct IndexSize {
     pub heap: u64,
 }
 
-fn times(header: &Header) -> Result<Times> {
+pub(super) fn spec(header: &Header) -> ObjectSpec {
+    let prefix = header.prefix();
+    let has_time = header.has(MessageKind::MODIFICATION_TIME) || header.has(MessageKind::OLD_MODIFICATION_TIME);
+    ObjectSpec {
+        track_times: prefix.times.is_some() || has_time,
+        attribute_order: prefix.attribute_order,
+        attribute_phases: prefix.attribute_phases.unwrap_or_default(),
+        large_attributes: false,
+    }
+}
+
+pub(super) fn times(header: &Header) -> Result<Times> {
     let change = match (header.find(MessageKind::MODIFICATION_TIME), header.find(MessageKind::OLD_MODIFICATION_TIME)) {
         (Some(message), _) => decode_time(message.data)?,
         (None, Some(message)) => decode_old_time(message.data)?,
@@ -55,16 +66,7 @@ impl Object {
 
     /// What it was created with. A version 1 header shows that it tracks times only if it has one.
     pub fn object_spec(&self) -> Result<ObjectSpec> {
-        self.file().view(|meta| {
-            let header = header::peek(meta, self.address())?;
-            let prefix = header.prefix();
-            let has_time = header.has(MessageKind::MODIFICATION_TIME) || header.has(MessageKind::OLD_MODIFICATION_TIME);
-            Ok(ObjectSpec {
-                track_times: prefix.times.is_some() || has_time,
-                attribute_order: prefix.attribute_order,
-                attribute_phases: prefix.attribute_phases.unwrap_or_default(),
-            })
-        })
+        self.file().view(|meta| Ok(spec(header::peek(meta, self.address())?)))
     }
 
     /// Its comment, if it has one.

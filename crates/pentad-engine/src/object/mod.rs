@@ -15,6 +15,7 @@ mod listing;
 mod mount;
 mod named_type;
 mod path;
+mod remainder;
 mod rollback;
 mod shared;
 mod space;
@@ -31,7 +32,7 @@ pub(crate) use self::attributes::verify_attributes;
 pub use self::change::{Change, Place};
 pub(crate) use self::change::{apply, create};
 pub(crate) use self::extension::{build_root, drop_cache_image, load_extension, set_file_message};
-pub(crate) use self::external::candidates;
+pub(crate) use self::external::{Search, is_trusted_name, trust_name};
 pub(crate) use self::handle::Pinned;
 pub use self::handle::{Group, Object, ObjectKind};
 pub use self::info::{IndexSize, ObjectInfo};
@@ -40,13 +41,12 @@ pub(crate) use self::links::verified_links;
 pub use self::links::{GroupStatus, LinkStorage};
 pub use self::named_type::NamedType;
 pub(crate) use self::named_type::{datatype_of, encode_datatype};
+pub use self::remainder::Remainder;
 pub(crate) use self::rollback::ObjectsMark;
 pub(crate) use self::shared::check_specs as check_shared_indexes;
 pub use self::space::ExtensionSize;
 pub(crate) use self::space::{extension_extents, extents};
-pub use self::spec::{
-    AttributeSpec, CopyOptions, GroupSpec, LinkAccess, LinkHooks, LinkSpec, ObjectSpec, Order, TypeSpec,
-};
+pub use self::spec::{AttributeSpec, GroupSpec, LinkAccess, LinkHooks, LinkSpec, ObjectSpec, Order, TypeSpec};
 pub use self::visit::{Flow, Visit, Visited};
 
 /// What one open file knows of its objects, beside what is in the file.
@@ -67,6 +67,8 @@ pub(crate) struct Objects {
     renames: attributes::Renames,
     listings: listing::Listings,
     mounts: mount::Mounts,
+    /// Held while dimension scales change, since each change reads and rewrites several attributes.
+    pub scale_edits: std::sync::Arc<parking_lot::Mutex<()>>,
 }
 
 impl Objects {

@@ -33,12 +33,19 @@ pub struct ObjectSpec {
     pub attribute_order: CreationOrder,
     /// When its attributes move to dense storage and back.
     pub attribute_phases: Phases,
+    /// Whether it can hold attributes of 64 KiB or more even under the earliest lower version bound.
+    pub large_attributes: bool,
 }
 
 impl ObjectSpec {
     /// No times and no options.
     pub fn bare() -> Self {
-        Self { track_times: false, attribute_order: CreationOrder::Untracked, attribute_phases: Phases::default() }
+        Self {
+            track_times: false,
+            attribute_order: CreationOrder::Untracked,
+            attribute_phases: Phases::default(),
+            large_attributes: false,
+        }
     }
 }
 
@@ -180,21 +187,4 @@ impl AttributeSpec {
     pub fn new(datatype: impl Into<TypeSpec>, dataspace: Dataspace) -> Self {
         Self { datatype: datatype.into(), dataspace, charset: Charset::Ascii }
     }
-}
-
-/// How objects are copied. The default copies everything, and resolves nothing.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct CopyOptions {
-    /// Copy a group's members, but not theirs.
-    pub shallow: bool,
-    /// Copy what soft links lead to.
-    pub expand_soft_links: bool,
-    /// Copy what external links lead to.
-    pub expand_external_links: bool,
-    /// Copy what references lead to. Otherwise they become null in another file.
-    pub expand_references: bool,
-    /// Leave attributes out.
-    pub without_attributes: bool,
-    /// Use an equal named type that the destination has already, rather than copy one.
-    pub merge_named_types: bool,
 }

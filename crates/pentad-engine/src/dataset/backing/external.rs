@@ -9,7 +9,7 @@ use bstr::ByteSlice;
 use parking_lot::Mutex;
 use pentad_format::external_files::{ExternalFiles, Slot};
 
-use crate::confine::{confine, trust};
+use crate::confine::{confine, expand_origin, trust};
 use crate::heap::local::LocalHeap;
 use crate::meta::Meta;
 use crate::{Core, Error, ExternalFile, Result};
@@ -50,8 +50,7 @@ impl External {
         // As in libhdf5, the environment overrides the program.
         let chosen = std::env::var_os(VARIABLE).filter(|value| !value.is_empty()).map(PathBuf::from);
         let prefix = chosen.as_deref().or(prefix).filter(|prefix| !prefix.as_os_str().is_empty());
-        let expand =
-            |prefix: &Path| prefix.strip_prefix("${ORIGIN}").map_or(prefix.into(), |rest| core.folder().join(rest));
+        let expand = |prefix| expand_origin(prefix, core.folder());
         Ok(Self { files, ends, folder: core.folder().into(), prefix: prefix.map(expand), open: Mutex::default() })
     }
 

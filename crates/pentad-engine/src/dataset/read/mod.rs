@@ -47,7 +47,7 @@ pub(super) fn read(
 ) -> Result<()> {
     let shared = dataset.shared();
     if let Elements::Virtual(mapped) = &shared.elements {
-        return mapped.read(dataset, selection, memory);
+        return mapped.read(dataset, selection, memory, checksums);
     }
     let conversion = memory.conversion_from(&shared.datatype)?;
     let mut source = conversion.is_indirect().then(|| HeapSource::new(dataset.file())).transpose()?;

@@ -29,7 +29,7 @@ fn encode(meta: &Meta, message: &AttributeMessage, prefix: &Prefix) -> Result<Ve
     if prefix.version == 1 && bytes.len() > prefix.max_message_size() {
         return Err(Error::limit(
             "the attribute's header message is too large: one of 64 KiB or more needs an object that was created \
-             with a lower version bound of 1.8 or later, or that tracks the order of its attributes",
+             with a lower version bound of 1.8 or later, or that allows large attributes or tracks their order",
         ));
     }
     Ok(bytes)

@@ -1,0 +1,84 @@
+//! The boxes in which a dataset's elements are copied.
+
+use std::collections::BTreeSet;
+use std::ops::ControlFlow;
+
+use pentad_array::{Blocks, Region};
+use pentad_format::Dims;
+
+use crate::{Allocated, Dataset, LayoutSpec, Result, pool};
+
+/// A box of elements that need no filters: small enough to stay in the processor's cache.
+const PLAIN_BYTES: u64 = 1 << 20;
+
+/// A box of chunks, for each thread that encodes or decodes them.
+const CHUNKED_BYTES: u64 = 8 << 20;
+
+/// A box may grow to this size to hold whole chunks of both datasets.
+const MOST_BYTES: u64 = 256 << 20;
+
+fn volume(dims: &[u64]) -> u64 {
+    dims.iter().fold(1, |volume, &dim| volume.saturating_mul(dim))
+}
+
+/// Visits boxes that hold all that `copy` must be given. They are made of its whole chunks.
+pub(super) fn for_each_block(
+    source: &Dataset,
+    copy: &Dataset,
+    visit: &mut dyn FnMut(Region) -> Result<()>,
+) -> Result<()> {
+    let (dims, size) = (source.dims(), source.datatype().size as u64);
+    let (old, new) = (source.creation()?, copy.creation()?);
+    let is_inside = old.external.is_empty() && !matches!(old.layout, LayoutSpec::Virtual(_));
+    let may_skip = is_inside && (&old.fill, old.fill_time) == (&new.fill, new.fill_time);
+    let is_filtered = !old.pipeline.is_empty() || !new.pipeline.is_empty();
+    let limit = if is_filtered { CHUNKED_BYTES * pool::threads() as u64 } else { PLAIN_BYTES } / size;
+    match (source.allocated()?, source.chunk_dims()) {
+        _ if source.dataspace().element_count() == 0 => Ok(()),
+        (Allocated::None, _) if may_skip => Ok(()),
+        (Allocated::Part, Some(chunk)) if may_skip => {
+            for_each_stored(source, chunk, copy.chunk_dims().unwrap_or(chunk), limit, visit)
+        }
+        (_, chunk) => {
+            let both = chunk.zip(copy.chunk_dims()).map(|(old, new)| {
+                (0..dims.len()).map(|axis| old[axis].min(dims[axis]).next_multiple_of(new[axis])).collect::<Dims>()
+            });
+            let both = both.filter(|both| volume(both) <= MOST_BYTES / size);
+            let unit = both.as_deref().or(copy.chunk_dims()).or(chunk);
+            Blocks::new(&dims, unit.filter(|unit| is_filtered || volume(unit) <= MOST_BYTES / size), limit)
+                .try_for_each(visit)
+        }
+    }
+}
+
+/// Visits the cells of a grid that the stored chunks meet, joining neighbours along the last axis up to `limit` elements.
+fn for_each_stored(
+    source: &Dataset,
+    chunk: &[u64],
+    cell: &[u64],
+    limit: u64,
+    visit: &mut dyn FnMut(Region) -> Result<()>,
+) -> Result<()> {
+    let (dims, last, mut starts) = (source.dims(), cell.len() - 1, BTreeSet::new());
+    source.chunks(&mut |stored| {
+        let first: Dims = (0..=last).map(|axis| stored.start[axis] / cell[axis] * cell[axis]).collect();
+        let end = |axis: usize| stored.start[axis].saturating_add(chunk[axis]).min(dims[axis]);
+        let reach: Dims = (0..=last).map(|axis| end(axis).saturating_sub(first[axis])).collect();
+        let start =
+            |region: Region| region.iter().zip(&first).map(|(side, first)| first + side.start).collect::<Dims>();
+        starts.extend(Blocks::new(&reach, Some(cell), 0).map(start));
+        ControlFlow::Continue(())
+    })?;
+    let mut starts = starts.into_iter().peekable();
+    while let Some(start) = starts.next() {
+        let end = |axis: usize, start: u64| start.saturating_add(cell[axis]).min(dims[axis]);
+        let mut region: Region = (0..=last).map(|axis| start[axis]..end(axis, start[axis])).collect();
+        for _ in 1..limit / volume(cell) {
+            let follows = |next: &Dims| next[..last] == start[..last] && next[last] == region[last].end;
+            let Some(next) = starts.next_if(follows) else { break };
+            region[last].end = end(last, next[last]);
+        }
+        visit(region)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,87 @@
+//! Making the copy of a dataset, and filling it.
+
+use bstr::ByteSlice;
+use pentad_array::{Memory, Selection};
+
+use super::blocks::for_each_block;
+use super::{Copier, Waiting, has_references};
+use crate::dataset::{Change, Origin};
+use crate::elements::Elements;
+use crate::{
+    Dataset, DatasetAccess, DatasetCreation, DatasetSpec, Element, FillSpec, LayoutSpec, Object, ObjectSpec, Operation,
+    Place, Result, TypeSpec,
+};
+
+/// The most variable-length data that is held at once, unless one element has more.
+const MOST_HELD: usize = 64 << 20;
+
+impl Copier<'_> {
+    pub(super) fn dataset(&mut self, source: &Object, place: Option<Place>, object: ObjectSpec) -> Result<Object> {
+        let source = source.clone().into_dataset(&DatasetAccess::DEFAULT)?;
+        let chosen = self.hooks.dataset(&source, self.path.as_bstr())?;
+        let original = source.creation()?;
+        let is_chunked = matches!(original.layout, LayoutSpec::Chunked(_));
+        let origin = match chosen {
+            Some(_) => Origin::Recast,
+            None if is_chunked && !source.datatype().is_indirect() => Origin::Chunks,
+            None if source.datatype().placed(self.file.placement()).size != source.datatype().size => Origin::Recast,
+            None => Origin::Elements,
+        };
+        let mut creation = chosen.unwrap_or(original);
+        creation.object.large_attributes |= object.large_attributes;
+        self.redirect_fill(&source, &mut creation)?;
+        let datatype = source.named_type()?.map_or_else(|| source.datatype().clone().into(), TypeSpec::Named);
+        let spec = DatasetSpec { datatype: self.type_spec(datatype)?, dataspace: source.dataspace(), creation };
+        let copy = self.file.create_dataset_in(place, &spec, &DatasetAccess::DEFAULT, origin)?;
+
+        // Elements that lie in other files stay there, and the copy leads to them too.
+        if !spec.creation.external.is_empty() || matches!(spec.creation.layout, LayoutSpec::Virtual(_)) {
+        } else if origin == Origin::Chunks {
+            let progress = &mut |bytes| self.hooks.progress(bytes);
+            self.file.apply(Operation::Dataset(Change::CopyChunks { dataset: &copy, source: &source, progress }))?;
+        } else if has_references(source.datatype()) {
+            self.waiting.push(Waiting::Elements(source, copy.clone()));
+        } else {
+            self.stream(&source, &copy)?;
+        }
+        Ok(copy.into())
+    }
+
+    fn redirect_fill(&self, source: &Dataset, creation: &mut DatasetCreation) -> Result<()> {
+        if let FillSpec::Value(element) = &mut creation.fill
+            && has_references(element.datatype())
+        {
+            let mut arena = element.arena().clone();
+            self.redirect_to_copies(source.file(), arena.references_mut());
+            *element = Element::new(Memory::flat(element.datatype(), element.bytes()).with_source(&mut arena))?;
+        }
+        Ok(())
+    }
+
+    /// Reads the elements of `source`, and writes them to `copy`.
+    pub(super) fn stream(&mut self, source: &Dataset, copy: &Dataset) -> Result<()> {
+        let (mut elements, mut pending) = (Elements::new(source.datatype()), Vec::new());
+        for_each_block(source, copy, &mut |block| {
+            pending.push(block);
+            while let Some(mut block) = pending.pop() {
+                let selection = Selection::from_slices(
+                    block.iter().map(|side| pentad_array::Slice::span(side.start, side.end - side.start)),
+                )?;
+                let (count, long_side) =
+                    (selection.count(&[]), block.iter().position(|side| side.end - side.start > 1));
+                let limit = long_side.map_or(usize::MAX, |_| MOST_HELD);
+                if elements.fetch_within(limit, count, |memory| source.read(&selection, memory))? {
+                    self.redirect(source.file(), elements.arena.references_mut())?;
+                    elements.with_memory(|value| copy.write(&selection, value))?;
+                    self.hooks.progress(count * source.datatype().size as u64)?;
+                } else if let Some(axis) = long_side {
+                    let mut first = block.clone();
+                    block[axis].start = block[axis].start.midpoint(block[axis].end);
+                    first[axis].end = block[axis].start;
+                    pending.extend([block, first]);
+                }
+            }
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,81 @@
+//! Taking over another dataset's chunks as they are stored.
+
+use std::ops::ControlFlow;
+
+use pentad_format::{Address, Dims};
+
+use super::Dataset;
+use super::backing::{Backing, Batch};
+use super::scratch::Room;
+use crate::index::chunks::ChunkRecord;
+use crate::{Error, Result};
+
+/// About how many bytes move at once: few enough to stay in the processor's cache between the read and the write.
+const BATCH_BYTES: u64 = 1 << 20;
+
+const BATCH_CHUNKS: usize = 8192;
+
+/// Carries out [`Change::CopyChunks`](super::Change::CopyChunks).
+pub(super) fn copy_chunks(
+    dataset: &Dataset,
+    source: &Dataset,
+    progress: &mut dyn FnMut(u64) -> Result<()>,
+) -> Result<()> {
+    let (backing, mut from) = (dataset.chunked()?, None);
+    let (mut batch, mut room) = (Batch::default(), Room::default());
+    loop {
+        let bytes = source.with_chunks(|source, dims| fetch(source, dims, &mut from, &mut batch, &mut room))?;
+        let state = dataset.shared().state.write();
+        batch.coords.chunks_exact(backing.rank()).try_for_each(|chunk| backing.index().lock().check_place(chunk))?;
+        let outcome = backing.place_chunks(&mut batch).and_then(|()| batch.write(backing, bytes));
+        outcome.map_err(|error| backing.core.poison(error))?;
+        drop(state);
+        progress(bytes.len() as u64)?;
+        if from.is_none() {
+            return Ok(());
+        }
+    }
+}
+
+/// Lists some chunks in `batch`, starting at `from`, and returns their bytes. `from` moves on to the next, if any.
+fn fetch<'a>(
+    source: &Backing,
+    dims: &[u64],
+    from: &mut Option<Dims>,
+    batch: &mut Batch,
+    room: &'a mut Room,
+) -> Result<&'a [u8]> {
+    let (start, grid) = (from.take(), source.chunk_grid(dims));
+    let (mut ranges, mut total) = (Vec::<(Address, u64)>::new(), 0_u64);
+    batch.clear();
+    source.view(|meta, index| {
+        let mut short = None;
+        index.for_each(meta, start.as_deref(), &mut |coords, ChunkRecord { address, mut size, mask }| {
+            if total >= BATCH_BYTES || batch.records.len() == BATCH_CHUNKS {
+                *from = Some(coords.into());
+                return ControlFlow::Break(());
+            }
+            if coords.iter().zip(&grid).any(|(at, count)| at >= count) {
+                return ControlFlow::Continue(());
+            }
+            if !source.is_filtered_at(coords, dims) {
+                short = short.or((size < source.chunk_bytes).then_some(address));
+                size = source.chunk_bytes;
+            }
+            batch.push(coords, size, mask, Some(total as usize));
+            total = total.saturating_add(size);
+            match ranges.last_mut() {
+                Some((first, len)) if first.checked_add(*len) == Some(address) => *len = len.saturating_add(size),
+                _ => ranges.push((address, size)),
+            }
+            ControlFlow::Continue(())
+        })?;
+        ranges.iter().try_for_each(|&(address, len)| meta.source().check("chunk", address, len))?;
+        short.map_or(Ok(()), |address| Err(Error::damaged("chunk", address, "it is too small for its elements")))
+    })?;
+    let bytes = room.room(total as usize)?;
+    let mut rest = &mut *bytes;
+    let reads = ranges.iter().filter_map(|&(address, len)| Some((address, rest.split_off_mut(..len as usize)?)));
+    source.read_batch(&mut reads.collect::<Vec<_>>())?;
+    Ok(bytes)
+}

@@ -1,0 +1,94 @@
+//! Elements that the engine holds for itself, with all that they point to.
+
+use pentad_array::{Arena, Item, Memory, MemoryMut, Sink};
+use pentad_format::Datatype;
+use pentad_format::datatype::ReferenceKind;
+use pentad_format::reference::Reference;
+
+use crate::meta::zeroed;
+use crate::{Attribute, AttributeSpec, Result, TypeSpec};
+
+pub(crate) struct Elements {
+    /// Placed for `arena`.
+    pub datatype: Datatype,
+    pub bytes: Vec<u8>,
+    pub arena: Arena,
+}
+
+impl Elements {
+    /// None yet.
+    pub fn new(datatype: &Datatype) -> Self {
+        Self { datatype: datatype.placed(Arena::PLACEMENT), bytes: Vec::new(), arena: Arena::new() }
+    }
+
+    /// Replaces them with the `count` that `read` gives, unless they point to more than `limit` bytes.
+    pub fn fetch_within(
+        &mut self,
+        limit: usize,
+        count: u64,
+        read: impl FnOnce(MemoryMut) -> Result<()>,
+    ) -> Result<bool> {
+        let len = usize::try_from(count).unwrap_or(usize::MAX).saturating_mul(self.datatype.size);
+        let is_indirect = self.datatype.is_indirect();
+        if len > self.bytes.len() || is_indirect {
+            self.bytes = zeroed(len)?;
+        }
+        self.bytes.truncate(len);
+        self.arena.clear();
+        let memory = MemoryMut::flat(&self.datatype, &mut self.bytes);
+        let mut sink = Bounded { arena: &mut self.arena, limit, is_over: false };
+        let outcome = read(if is_indirect { memory.with_sink(&mut sink) } else { memory });
+        if sink.is_over { Ok(false) } else { outcome.map(|()| true) }
+    }
+
+    /// Lends them to `write`.
+    pub fn with_memory<T>(&self, write: impl FnOnce(Memory) -> T) -> T {
+        let (memory, mut arena) = (Memory::flat(&self.datatype, &self.bytes), &self.arena);
+        write(if self.datatype.is_indirect() { memory.with_source(&mut arena) } else { memory })
+    }
+}
+
+/// An arena that refuses to grow past a limit.
+struct Bounded<'a> {
+    arena: &'a mut Arena,
+    limit: usize,
+    is_over: bool,
+}
+
+impl Sink for Bounded<'_> {
+    fn store(&mut self, data: Option<&[u8]>, item: Item, descriptor: &mut [u8]) -> pentad_array::Result<()> {
+        self.is_over = self.arena.size() > self.limit;
+        if self.is_over {
+            return Err(pentad_array::Error::Indirect("the elements point to too much data".into()));
+        }
+        self.arena.store(data, item, descriptor)
+    }
+
+    fn store_reference(
+        &mut self,
+        reference: &Reference,
+        kind: ReferenceKind,
+        descriptor: &mut [u8],
+    ) -> pentad_array::Result<()> {
+        self.arena.store_reference(reference, kind, descriptor)
+    }
+}
+
+impl Attribute {
+    /// What it was created with.
+    pub fn spec(&self) -> Result<AttributeSpec> {
+        let datatype = self.named_type()?.map_or_else(|| self.datatype().clone().into(), TypeSpec::Named);
+        Ok(AttributeSpec { datatype, dataspace: self.dataspace().clone(), charset: self.charset() })
+    }
+
+    pub(crate) fn elements(&self) -> Result<Elements> {
+        self.elements_as(self.datatype())
+    }
+
+    pub(crate) fn elements_as(&self, datatype: &Datatype) -> Result<Elements> {
+        let mut elements = Elements::new(datatype);
+        elements
+            .fetch_within(usize::MAX, self.dataspace().element_count(), |memory| self.read(memory))
+            .map(|_| elements)
+    }
+}
