@@ -14,7 +14,7 @@ use crate::report::summary;
 use crate::workloads::{CASES, Case, Direction};
 
 #[derive(Clone, Copy)]
-enum Side {
+pub enum Side {
     Libhdf5,
     Rust,
     C,
@@ -23,24 +23,24 @@ enum Side {
 const SIDES: [Side; 3] = [Side::Libhdf5, Side::Rust, Side::C];
 
 #[derive(Clone)]
-struct Run {
-    seconds: f64,
-    digest: String,
+pub struct Run {
+    pub seconds: f64,
+    pub digest: String,
     peak_megabytes: u64,
     file_size: u64,
 }
 
-struct Bench<'a> {
+pub struct Bench<'a> {
     settings: &'a Settings,
     program: PathBuf,
     /// One file at a time: a second one's dirty pages would slow whichever side wrote later.
-    file: PathBuf,
+    pub file: PathBuf,
 }
 
 pub fn run(settings: &Settings) -> Result<()> {
     ensure!(dist().join("lib/libhdf5.so.320").exists(), "there is no C library to time: run `cargo xtask dist`");
     let scratch = tempfile::tempdir()?;
-    let bench = Bench { settings, program: compile(scratch.path()), file: scratch.path().join("data.h5") };
+    let bench = Bench::new(settings, scratch.path());
     let (mut ratios, mut failures) = ([Vec::new(), Vec::new()], 0);
     println!("{:22}{:>11}{:>18}{:>18}{:>20}{:>11}", "", "libhdf5 ms", "Rust ms", "C ms", "peak MB", "file size");
     for case in CASES.iter().filter(|case| settings.wants(case.name)) {
@@ -82,7 +82,19 @@ fn print_row(case: &Case, direction: Direction, runs: &[Run], ratios: &mut [Vec<
     println!();
 }
 
-impl Bench<'_> {
+impl<'a> Bench<'a> {
+    pub fn new(settings: &'a Settings, scratch: &Path) -> Self {
+        Self { settings, program: compile(scratch), file: scratch.join("data.h5") }
+    }
+
+    pub fn clear(&self) -> Result<()> {
+        match self.file.metadata() {
+            Ok(found) if found.is_dir() => Ok(std::fs::remove_dir_all(&self.file)?),
+            Ok(_) => Ok(std::fs::remove_file(&self.file)?),
+            Err(_) => Ok(()),
+        }
+    }
+
     /// Each side's best run, for each timed half.
     fn measure(&self, case: &Case) -> Result<Vec<(Direction, Vec<Run>)>> {
         self.once(Side::Libhdf5, Direction::Write, case)?;
@@ -114,10 +126,7 @@ impl Bench<'_> {
         Ok(halves)
     }
 
-    fn once(&self, side: Side, direction: Direction, case: &Case) -> Result<Run> {
-        if direction == Direction::Write && self.file.exists() {
-            std::fs::remove_file(&self.file)?;
-        }
+    pub fn once(&self, side: Side, direction: Direction, case: &Case) -> Result<Run> {
         let mut command =
             Command::new(if matches!(side, Side::Rust) { std::env::current_exe()? } else { self.program.clone() });
         match side {
@@ -125,6 +134,14 @@ impl Bench<'_> {
             Side::Rust => command.arg("half"),
             Side::C => command.env("LD_LIBRARY_PATH", dist().join("lib")),
         };
+        self.half(&mut command, direction, case)
+    }
+
+    /// Runs a program that takes the arguments of workloads.c, and prints what it does.
+    pub fn half(&self, command: &mut Command, direction: Direction, case: &Case) -> Result<Run> {
+        if direction == Direction::Write {
+            self.clear()?;
+        }
         let done = command
             .args([direction.name(), case.name])
             .arg(&self.file)

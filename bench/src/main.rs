@@ -2,6 +2,7 @@
 
 mod compare;
 mod report;
+mod rivals;
 mod scaling;
 mod workloads;
 
@@ -47,6 +48,8 @@ enum Suite {
     Workloads,
     /// How time grows with ten times the work, and the memory that 4 GiB in blocks takes.
     Scaling,
+    /// The best cases of hidefix, rust-hdf5, hdf5-pure, zarrs and tensorstore.
+    Rivals,
     /// One half of one case through the Rust API, with the arguments and output of workloads.c.
     #[command(hide = true)]
     Half { direction: Direction, case: String, file: PathBuf, shape_number: u64 },
@@ -56,6 +59,7 @@ fn main() -> Result<()> {
     let Arguments { suite, settings } = Arguments::parse();
     match suite.unwrap_or(Suite::Workloads) {
         Suite::Workloads => compare::run(&settings),
+        Suite::Rivals => rivals::run(&settings),
         Suite::Scaling => scaling::run(&settings),
         Suite::Half { direction, case, file, shape_number } => {
             let mut job = Job::new(file, shape_number);

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use pentad_testkit::{cargo_on_rivals, output};
 use xshell::{Shell, cmd};
 
 use crate::dist;
@@ -15,6 +16,8 @@ pub fn lint(shell: &Shell) -> Result<()> {
     cmd!(shell, "cargo fmt --all --check").run()?;
     cmd!(shell, "cargo clippy --workspace --all-targets --features pentad-conformance/full -- --deny warnings")
         .run()?;
+    output(cargo_on_rivals("fmt").arg("--check"));
+    output(cargo_on_rivals("clippy").args(["--", "--deny", "warnings"]));
     cmd!(shell, "cargo doc --no-deps -p pentad").env("RUSTDOCFLAGS", "--deny warnings").run()?;
 
     let listing = cmd!(shell, "git ls-files *.py").read()?;

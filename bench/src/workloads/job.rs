@@ -1,10 +1,7 @@
-//! One half of one case: its file, its sizes, its clock and its digest.
+//! One half of one case: its file, its sizes, its clock and its digest. The rivals share this file.
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
-
-use anyhow::Result;
-use pentad::File;
 
 pub struct Job {
     pub path: PathBuf,
@@ -42,22 +39,12 @@ impl Job {
         if self.shape == 0 { size } else { size * (70 + mix(self.shape as usize * 1_000_003 + size) % 61) / 100 }
     }
 
-    pub fn create(&mut self) -> Result<File> {
+    pub fn start(&mut self) {
         self.started = Instant::now();
-        Ok(File::create(&self.path)?)
     }
 
-    pub fn open(&mut self) -> Result<File> {
-        self.started = Instant::now();
-        Ok(File::open(&self.path)?)
-    }
-
-    /// Closes `file` and what was opened in it, and stops the clock.
-    pub fn finish<T>(&mut self, file: File, opened: T) -> Result<()> {
-        drop(opened);
-        file.close()?;
+    pub fn stop(&mut self) {
         self.elapsed += self.started.elapsed();
-        Ok(())
     }
 
     pub fn absorb<T: bytemuck::Pod>(&mut self, values: &[T]) {

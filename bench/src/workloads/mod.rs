@@ -7,6 +7,7 @@ mod records;
 mod rows;
 
 use anyhow::Result;
+use pentad::File;
 
 pub use self::job::{Job, field, mix};
 
@@ -35,6 +36,26 @@ impl Direction {
 impl Case {
     pub fn run(&self, direction: Direction, job: &mut Job) -> Result<()> {
         if direction == Direction::Write { (self.write)(job) } else { (self.read)(job) }
+    }
+}
+
+impl Job {
+    fn create(&mut self) -> Result<File> {
+        self.start();
+        Ok(File::create(&self.path)?)
+    }
+
+    fn open(&mut self) -> Result<File> {
+        self.start();
+        Ok(File::open(&self.path)?)
+    }
+
+    /// Closes `file` and what was opened in it, and stops the clock.
+    fn finish<T>(&mut self, file: File, opened: T) -> Result<()> {
+        drop(opened);
+        file.close()?;
+        self.stop();
+        Ok(())
     }
 }
 

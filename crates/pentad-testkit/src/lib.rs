@@ -26,6 +26,14 @@ pub fn dist() -> PathBuf {
     target().join("dist")
 }
 
+/// `cargo VERB` on the package of the benchmark's rivals, which lies outside the workspace.
+pub fn cargo_on_rivals(verb: &str) -> Command {
+    let (prefix, mut cargo) = (Peer::Rivals.prefix(), Command::new("cargo"));
+    cargo.arg(verb).current_dir(workspace().join("bench/rivals")).env("CARGO_TARGET_DIR", target().join("rivals"));
+    cargo.env("CMAKE", prefix.join("bin/cmake")).env("HDF5_DIR", prefix);
+    cargo
+}
+
 /// Runs `command`, which must succeed, and returns what it printed.
 #[track_caller]
 pub fn output(command: &mut Command) -> String {

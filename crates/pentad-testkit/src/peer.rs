@@ -13,6 +13,8 @@ pub enum Peer {
     Serial,
     /// libhdf5 1.8, the oldest reader that default files must suit.
     Old,
+    /// tensorstore, and the libhdf5 1.14 and CMake that the other rivals in the benchmark build with.
+    Rivals,
 }
 
 impl Peer {
@@ -22,6 +24,7 @@ impl Peer {
                 "serial",
                 "python=3.11 hdf5=2.2.0=nompi* h5py=3.16 netcdf4 libnetcdf pytables hdf5plugin h5netcdf xarray pandas pytest",
             ),
+            Self::Rivals => ("rivals", "hdf5=1.14.6=nompi* cmake python=3.11 tensorstore"),
             Self::Old => ("old", "hdf5=1.8.20"),
         }
     }
