@@ -60,7 +60,9 @@ impl Contest<'_> {
         }
         let half = |direction| match side {
             "zarrs" => self.bench.half(&mut rival(side), direction, self.case),
-            _ if direction != self.direction || side == "libhdf5" => self.bench.once(Side::Libhdf5, direction, self.case),
+            _ if direction != self.direction || side == "libhdf5" => {
+                self.bench.once(Side::Libhdf5, direction, self.case)
+            }
             "Pentad" => self.bench.once(Side::Rust, direction, self.case),
             _ => self.bench.half(&mut rival(side), direction, self.case),
         };

@@ -3,4 +3,5 @@
 //! `--full` turns on the feature `full`, for the sizes and the tests that are too slow for CI.
 
 mod check;
+mod quickstart;
 mod read;

@@ -99,6 +99,11 @@ impl File {
         self.engine().bounds()
     }
 
+    /// Verifies every structure, checksum and chunk, and looks for overlapping and leaked space.
+    pub fn check(&self) -> Result<crate::check::Report> {
+        self.engine().check()
+    }
+
     /// Commits every completed change, all or nothing.
     pub fn flush(&self) -> Result<()> {
         self.engine().flush()
