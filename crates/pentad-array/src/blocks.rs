@@ -28,10 +28,42 @@ impl Blocks {
         Self { dims: dims.into(), shape, next: (!dims.contains(&0)).then(|| Dims::from_elem(0, dims.len())) }
     }
 
+    /// Like [`new`](Self::new), for an array that is also read in chunks of `other`. Boxes grow past `limit`, up to
+    /// `most` elements, while that cuts fewer of those.
+    pub fn across(dims: &[u64], chunk: &[u64], other: &[u64], limit: u64, most: u64) -> Self {
+        // How many times a chunk of `other` is read, on average, for boxes of this size on one axis.
+        let rereads = |axis: usize, size: u64| {
+            let across = other[axis].min(dims[axis]).max(1);
+            if size >= dims[axis] { 1.0 } else { 1.0 + (across - gcd(size, across)) as f64 / size as f64 }
+        };
+        let mut shape = Self::new(dims, Some(chunk), 1).shape;
+        while (0..dims.len()).map(|axis| rereads(axis, shape[axis])).product::<f64>() > 1.1 {
+            let volume = shape.iter().fold(1_u64, |count, &size| count.saturating_mul(size));
+            let steps = (0..dims.len()).flat_map(|axis| {
+                let factors = [2, other[axis] / gcd(shape[axis], other[axis])];
+                factors.map(|factor| (axis, shape[axis].saturating_mul(factor).min(dims[axis])))
+            });
+            let gains = steps.filter(|&(axis, size)| size > shape[axis] && size <= most / (volume / shape[axis])).map(
+                |(axis, size)| {
+                    let saving = rereads(axis, shape[axis]) / rereads(axis, size);
+                    (saving.log(size as f64 / shape[axis] as f64), axis, size)
+                },
+            );
+            let best = gains.filter(|step| step.0 > 0.0).max_by(|a, b| a.0.total_cmp(&b.0));
+            let Some((_, axis, size)) = best else { break };
+            shape[axis] = size;
+        }
+        Self::new(dims, Some(&shape), limit)
+    }
+
     /// The shape of a box that no edge cuts.
     pub fn shape(&self) -> &[u64] {
         &self.shape
     }
+}
+
+fn gcd(a: u64, b: u64) -> u64 {
+    if b == 0 { a } else { gcd(b, a % b) }
 }
 
 impl Iterator for Blocks {
@@ -61,5 +93,13 @@ mod tests {
         assert_eq!(Blocks::new(&[5, 7], None, 15).shape(), [2, 7]);
         assert_eq!(Blocks::new(&[], None, 15).count(), 1);
         assert_eq!(Blocks::new(&[3, 0], None, 15).count(), 0);
+    }
+
+    #[test]
+    fn grows_to_hold_whole_chunks_of_another_grid() {
+        assert_eq!(Blocks::across(&[900, 900], &[20, 30], &[20, 30], 1, 10_000).shape(), [20, 30]);
+        assert_eq!(Blocks::across(&[900, 900], &[20, 30], &[30, 20], 1, 10_000).shape(), [60, 60]);
+        assert_eq!(Blocks::across(&[900, 900], &[1, 900], &[900, 1], 1, 1 << 20).shape(), [900, 900]);
+        assert_eq!(Blocks::across(&[900, 900], &[1, 900], &[900, 1], 1, 10_000).shape(), [8, 900]);
     }
 }

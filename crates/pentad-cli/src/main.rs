@@ -3,6 +3,7 @@
 mod commands;
 #[allow(dead_code, unused_imports)]
 mod console;
+mod legacy;
 mod open;
 
 use std::ffi::OsString;

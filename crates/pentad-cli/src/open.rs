@@ -69,7 +69,6 @@ struct Common {
 
 impl TwoFiles {
     /// The options for the first file or the input, and for the second or the output.
-    #[allow(dead_code)]
     pub fn each(&self) -> [OneFile; 2] {
         let sides = [
             (&self.driver_1, self.vfd_value_1, &self.driver_info_1),
@@ -86,7 +85,6 @@ impl TwoFiles {
 
 impl OneFile {
     /// Opens `name` for reading. The engine's error can be had by `downcast_ref`.
-    #[allow(dead_code)]
     pub fn open(&self, name: &Path) -> Result<File> {
         Ok(File::open(name, &self.access(name)?)?)
     }

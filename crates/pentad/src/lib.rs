@@ -51,6 +51,7 @@ mod object;
 mod attribute;
 mod content;
 mod dataset;
+pub mod diff;
 mod extents;
 mod file;
 mod group;

@@ -2,6 +2,7 @@
 
 mod check;
 mod completions;
+mod diff;
 mod recover;
 mod run;
 
@@ -13,6 +14,8 @@ use anyhow::Result;
 #[derive(clap::Parser)]
 #[command(name = "pentad", version)]
 pub enum Command {
+    /// Compare two files, or two objects in them (h5diff).
+    Diff(Box<diff::Options>),
     /// Verify every structure and chunk of a file, and find overlapping and leaked space.
     Check(check::Options),
     /// Make a dead writer's file plain HDF5 again.
@@ -26,6 +29,7 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> Result<ExitCode> {
         match self {
+            Self::Diff(options) => diff::run(&options),
             Self::Check(options) => check::run(&options),
             Self::Recover(options) => recover::run(&options),
             Self::Run(options) => run::run(&options),

@@ -249,6 +249,31 @@ impl Datatype {
         test(&self.class) || self.parts().any(|part| part.contains(test))
     }
 
+    /// Equality as libhdf5 has it: the order of members, and the encoding of variable-length text, do not count.
+    pub fn is_equivalent(&self, other: &Self) -> bool {
+        fn sorted<T>(items: &[T], name: impl Fn(&T) -> &[u8]) -> Vec<&T> {
+            let mut items: Vec<_> = items.iter().collect();
+            items.sort_by(|a, b| name(a).cmp(name(b)));
+            items
+        }
+        if self == other || self.size != other.size {
+            return self.size == other.size;
+        }
+        match (&self.class, &other.class) {
+            (Class::VarString(_), Class::VarString(_)) => true,
+            (Class::Sequence(a), Class::Sequence(b)) => a.is_equivalent(b),
+            (Class::Array(a), Class::Array(b)) => a.dims == b.dims && a.base.is_equivalent(&b.base),
+            (Class::Enum(a), Class::Enum(b)) => {
+                a.base == b.base && sorted(&a.variants, |it| &it.name) == sorted(&b.variants, |it| &it.name)
+            }
+            (Class::Compound(a), Class::Compound(b)) if a.len() == b.len() => {
+                let mut pairs = sorted(a, |it| &it.name).into_iter().zip(sorted(b, |it| &it.name));
+                pairs.all(|(a, b)| a.name == b.name && a.offset == b.offset && a.datatype.is_equivalent(&b.datatype))
+            }
+            _ => false,
+        }
+    }
+
     /// Whether an element points outside itself: to variable-length data, or as a reference.
     pub fn is_indirect(&self) -> bool {
         self.contains(&|class| matches!(class, Class::VarString(_) | Class::Sequence(_) | Class::Reference(_)))
