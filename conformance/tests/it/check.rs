@@ -32,7 +32,6 @@ fn sound_files_pass_and_damaged_ones_do_not() {
         match DAMAGED.iter().find(|(damaged, _)| *damaged == name) {
             Some((_, words)) if report.problems.iter().any(|problem| problem.to_string().contains(words)) => {}
             None if report.is_sound() && report.remarks.iter().all(needs_plugin) => sound += 1,
-            None if name.ends_with("tmulti-s.h5") || name.ends_with("tsplit_file-m.h5") => {}
             _ => wrong.push(format!("{name}: {report}")),
         }
     }

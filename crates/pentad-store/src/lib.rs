@@ -17,7 +17,7 @@ pub mod spec;
 mod store;
 mod writer;
 
-pub use driver::{Disk, Driver, DriverInfo, Identity, Lock, Locked, Memory, Mode, Traits};
+pub use driver::{Disk, Driver, DriverInfo, Family, Identity, Lock, Locked, Memory, Mode, Multi, Traits};
 pub use error::{Error, Result};
 pub use journal::{Fence, Recovery};
 pub use options::{Locking, Options};

@@ -42,8 +42,6 @@ pub struct Options {
     pub locking: Locking,
     /// The most bytes that the read cache holds, if not the default.
     pub cache_size: Option<usize>,
-    /// The page size of a paged file, which the read cache then fetches whole.
-    pub page_size: Option<usize>,
     /// The most bytes of uncommitted writes that are held in memory.
     pub staging_size: usize,
     /// Whether to undo a commit that was cut short even though something else has changed the file since.
@@ -60,7 +58,6 @@ impl Default for Options {
             swmr: false,
             locking: Locking::from_environment().unwrap_or(Locking::BestEffort),
             cache_size: None,
-            page_size: None,
             staging_size: 64 << 20,
             force: false,
         }

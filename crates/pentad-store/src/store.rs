@@ -92,6 +92,11 @@ impl Store {
         Ok(self.device.refresh()?)
     }
 
+    /// From now on reads whole pages, and keeps `size` bytes of them. No other thread may use the store yet.
+    pub fn buffer_pages(&self, page: usize, size: usize) {
+        self.device.buffer_pages(page, size);
+    }
+
     /// Says, before any write, that the bytes from `end` on belong to no state.
     pub fn set_committed_end(&self, end: u64) {
         self.writer.iter().for_each(|writer| writer.lock().set_committed_end(end));

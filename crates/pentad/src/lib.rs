@@ -65,7 +65,7 @@ pub use ndarray::{self, s};
 pub use pentad_derive::H5Type;
 pub use pentad_engine::{
     Error, ErrorKind, Link, LinkAccess, ObjectInfo, ObjectKind, Order, Recovered, Recovery, Result, SharedIndexSpec,
-    Target, check,
+    Target, check, driver,
 };
 pub use pentad_filters as filters;
 pub use pentad_format::file_space::{FileSpace, Strategy};

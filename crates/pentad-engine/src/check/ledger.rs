@@ -1,5 +1,7 @@
 //! Who claims which bytes: what two claim overlaps, and what none claims is leaked.
 
+use std::ops::Range;
+
 use pentad_format::Address;
 
 use super::{Checker, Extent, Id, Problem};
@@ -49,15 +51,24 @@ impl Checker<'_> {
     pub(super) fn balance_ledger(&mut self) {
         let mut claims = std::mem::take(&mut self.ledger.0);
         claims.sort_unstable_by_key(|claim| (claim.address, claim.len, claim.owner));
-        let end = self.file.size() - self.file.user_block();
+        let (parts, mut rest) = (self.file.allocated(), &claims[..]);
+        for (index, part) in parts.iter().enumerate() {
+            let count = parts
+                .get(index + 1)
+                .map_or(rest.len(), |next| rest.partition_point(|claim| claim.address < next.start));
+            self.balance_part(part.clone(), rest.split_off(..count).unwrap_or_default());
+        }
+    }
+
+    fn balance_part(&mut self, Range { start, end }: Range<Address>, claims: &[Claim]) {
         // The claim that reaches furthest so far.
         let mut furthest: Option<Claim> = None;
-        for claim in claims {
+        for &claim in claims {
             if claim.end() > end {
                 self.report.problems.push(Problem::Outside(self.extent(claim)));
                 continue;
             }
-            let covered = furthest.map_or(0, |furthest| furthest.end());
+            let covered = furthest.map_or(start, |furthest| furthest.end());
             match furthest {
                 Some(earlier) if claim.address < covered => {
                     self.report.problems.push(Problem::Overlap(self.extent(earlier), self.extent(claim)));
@@ -71,6 +82,6 @@ impl Checker<'_> {
                 furthest = Some(claim);
             }
         }
-        self.report.leaks.extend(Some(furthest.map_or(0, |last| last.end())..end).filter(|tail| !tail.is_empty()));
+        self.report.leaks.extend(Some(furthest.map_or(start, |last| last.end())..end).filter(|tail| !tail.is_empty()));
     }
 }

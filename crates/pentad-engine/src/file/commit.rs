@@ -7,7 +7,7 @@ use pentad_format::superblock::Superblock;
 use pentad_store::{Commit, Fence};
 
 use super::transaction::Underway;
-use super::{Core, File, Handle};
+use super::{Core, File, Handle, driver};
 use crate::meta::Meta;
 use crate::{Error, Result, dataset};
 
@@ -72,10 +72,10 @@ impl Core {
         let mut meta = self.meta.lock();
         meta.settle_heaps()?;
         meta.settle_space(occasion == Occasion::Close)?;
+        meta.superblock.end = driver::settle(&mut meta)?;
         meta.write_back()?;
 
         let (store, base) = (&self.storage.store, self.storage.base);
-        meta.superblock.end = base + meta.space.end();
         if occasion == Occasion::Close && self.is_swmr() {
             meta.superblock.status = 0;
         }
@@ -83,8 +83,12 @@ impl Core {
             self.storage.write(0, &encode(&meta.superblock))?;
             committed.superblock = meta.superblock.clone();
         }
-        let commit = Commit { end: meta.superblock.end, durable: occasion == Occasion::Sync };
+        let commit = Commit { end: base + meta.space.end(), durable: occasion == Occasion::Sync };
         if occasion == Occasion::Close {
+            if driver::is_divided(store) {
+                store.commit(&commit)?;
+                driver::trim(store)?;
+            }
             return Ok(store.close(Some(&commit))?);
         }
         store.commit(&commit)?;

@@ -10,7 +10,7 @@ use pentad_store::{Driver, Mode, Store};
 use super::commit::fence;
 use super::open::fit_bounds;
 use super::registry::{self, Claim};
-use super::{Core, File};
+use super::{Core, File, driver};
 use crate::meta::Meta;
 use crate::storage::Storage;
 use crate::{Access, Creation, Error, ErrorKind, IfExists, Result, object, space};
@@ -20,7 +20,7 @@ impl File {
     pub fn create(path: impl AsRef<Path>, if_exists: IfExists, creation: &Creation, access: &Access) -> Result<Self> {
         let (path, mode) = (path.as_ref(), if if_exists == IfExists::Fail { Mode::CreateNew } else { Mode::Create });
         let driver = plan(creation, access).and_then(|_| Ok(access.driver.open(path, mode)?));
-        Self::create_on(driver.map_err(|error| error.in_file(path))?, path, creation, access)
+        Self::create_on(driver.map_err(|error| error.in_file(&driver::public_name(path)))?, path, creation, access)
     }
 
     /// Creates a file in what `driver` holds, giving up its content.
@@ -54,6 +54,7 @@ fn plan(creation: &Creation, access: &Access) -> Result<(Superblock, Bounds)> {
     }
     object::check_shared_indexes(&creation.shared_indexes)?;
     creation.root.check()?;
+    driver::plan(creation, access)?;
     let needed =
         if creation.shared_indexes.is_empty() { u8::from(btree_k.chunk != BTreeK::default().chunk) } else { 2 };
     let needed = needed.max(space::plan(creation, access.bounds)?);
@@ -81,7 +82,10 @@ fn build(driver: Box<dyn Driver>, name: &Path, creation: &Creation, access: &Acc
     let storage = Storage::new(Store::create(driver, &access.store)?, superblock.base, &access);
     storage.store.set_fence(fence(&superblock));
     let mut meta = Meta::new(Arc::new(storage), superblock, bounds);
+    driver::divide(&mut meta);
     space::create(&mut meta, creation.file_space, &access)?;
+    meta.objects.allow_changes();
+    driver::record(&mut meta)?;
     object::build_root(&mut meta, creation)?;
     Core::new(name, access, meta)
 }

@@ -4,6 +4,7 @@
 
 mod commit;
 mod create;
+mod driver;
 mod open;
 mod poison;
 mod recover;
@@ -27,6 +28,7 @@ use self::poison::Poison;
 pub use self::recover::{Recovered, recover};
 use self::transaction::Ticket;
 pub use self::transaction::Transaction;
+use crate::driver::RemoteSpec;
 use crate::meta::Meta;
 use crate::storage::Storage;
 use crate::{Access, Error, ErrorKind, Result};
@@ -121,13 +123,13 @@ impl File {
 
 impl Core {
     fn new(name: &Path, access: Access, meta: Meta) -> Result<Self> {
-        let mut folder = std::path::absolute(name)?;
+        let mut folder = if RemoteSpec::is_url(name) { name.to_owned() } else { std::path::absolute(name)? };
         folder.pop();
         Ok(Self {
             name: name.to_owned(),
             folder,
             is_swmr: access.is_swmr_reader().into(),
-            access,
+            access: driver::fit_access(&meta, access),
             widths: meta.widths,
             root: meta.superblock.root,
             storage: meta.storage.clone(),
@@ -184,7 +186,7 @@ impl Core {
 
     /// The file's size, were it closed now without allocating more.
     pub fn size(&self) -> u64 {
-        self.storage.base + self.meta.lock().space.end()
+        self.storage.base + self.meta.lock().space.parts().map(|part| part.end - part.start).sum::<u64>()
     }
 
     /// The superblock as it stands.

@@ -9,7 +9,7 @@ use pentad_store::{Driver, Mode, Recovery, Store};
 
 use super::commit::fence;
 use super::registry::{self, Claim};
-use super::{Core, File, swmr};
+use super::{Core, File, driver, swmr};
 use crate::meta::{Meta, Rereading};
 use crate::storage::Storage;
 use crate::{Access, Error, ErrorKind, Result, object, space};
@@ -18,8 +18,8 @@ impl File {
     /// Opens the file at `path`. One that this process has open already is shared.
     pub fn open(path: impl AsRef<Path>, access: &Access) -> Result<Self> {
         let (path, mode) = (path.as_ref(), if access.store.writable { Mode::ReadWrite } else { Mode::Read });
-        let driver = access.driver.open(path, mode).map_err(|error| Error::from(error).in_file(path))?;
-        Self::open_on(driver, path, access)
+        let name = driver::public_name(path);
+        Self::open_on(access.driver.open(path, mode).map_err(|error| Error::from(error).in_file(&name))?, &name, access)
     }
 
     /// Opens the file that `driver` holds. `name` is for messages, and for finding the files that it names.
@@ -28,7 +28,7 @@ impl File {
         let opened = match registry::claim(identity) {
             Claim::Open(file) => share(file, access),
             Claim::Vacant(registration) => match Store::open(driver, &access.store) {
-                Ok(store) => load(store, name, access).map(|core| Self::new(core, registration)),
+                Ok(store) => load(store, name, access, driver::load).map(|core| Self::new(core, registration)),
                 // A forked child can still read what its parent had open, as with libhdf5.
                 Err(error @ pentad_store::Error::InUse { .. }) => {
                     registry::inherited(identity).map_or(Err(error.into()), |file| share(file, access))
@@ -52,20 +52,25 @@ fn share(file: File, access: &Access) -> Result<File> {
     Err(ErrorKind::InUse(why.into()).into())
 }
 
-pub(super) fn load(store: Store, name: &Path, access: &Access) -> Result<Core> {
+/// `fit_driver` checks the file against its driver, and returns where its bytes end.
+pub(super) fn load(
+    store: Store,
+    name: &Path,
+    access: &Access,
+    fit_driver: fn(&mut Meta, &Access) -> Result<u64>,
+) -> Result<Core> {
     let mut superblock = Rereading::new(access).run(|| find_superblock(&store))?;
     swmr::check_status(&superblock, access)?;
-    if store.len() < superblock.end && !(access.is_swmr_reader() && superblock.status & OPEN_FOR_SWMR != 0) {
-        return Err(ErrorKind::Truncated { actual: store.len(), expected: superblock.end }.into());
-    }
     superblock.end = true_end(&store, &superblock);
-    if access.store.writable {
-        store.set_committed_end(superblock.end);
-        store.set_fence(fence(&superblock));
-    }
 
     let bounds = if access.store.writable { fit_bounds(access.bounds, &superblock)? } else { access.bounds };
     let mut meta = Meta::new(Arc::new(Storage::new(store, superblock.base, access)), superblock, bounds);
+    let end = fit_driver(&mut meta, access)?;
+    if access.store.writable {
+        driver::trim(&meta.storage.store)?;
+        meta.storage.store.set_committed_end(end);
+        meta.storage.store.set_fence(fence(&meta.superblock));
+    }
     object::load_extension(&mut meta, access.store.writable)?;
     space::load(&mut meta, access)?;
     object::drop_cache_image(&mut meta)?;

@@ -7,7 +7,7 @@ use pentad_store::{Commit, Mode, Options, Recovery, Store};
 
 use super::commit::{encode, fence};
 use super::open::find_superblock;
-use crate::{Access, ErrorKind, Result};
+use crate::{Access, Error, ErrorKind, Result};
 
 /// What [`recover`] did.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,12 +66,17 @@ fn repair(store: &Store, force: bool) -> Result<Recovered> {
         return Err(ErrorKind::Truncated { actual: store.len(), expected: stated }.into());
     }
     superblock.end = super::open::true_end(store, &superblock);
-    store.set_committed_end(superblock.end.min(store.len()));
+    if superblock.driver_info.is_some() && store.driver().info().is_none() && store.len() < stated {
+        return Err(Error::invalid("it is one member of several: name the whole, and its driver"));
+    }
+    // The superblock of a multi file gives the end of its own member.
+    let end = if super::driver::is_divided(store) { store.len() } else { superblock.end };
+    store.set_committed_end(end.min(store.len()));
     superblock.status = 0;
     store.set_fence(fence(&superblock));
     if status != 0 {
         store.write(superblock.base, &encode(&superblock))?;
     }
-    store.close(Some(&Commit { end: superblock.end, durable: true }))?;
+    store.close(Some(&Commit { end, durable: true }))?;
     Ok(Recovered { journal, cleared_mark: status != 0, adopted: superblock.end - stated })
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::commit::Occasion;
-use super::{File, Handle, open};
+use super::{File, Handle, driver, open};
 use crate::{Error, Result};
 
 impl File {
@@ -28,7 +28,7 @@ impl File {
 
         let mut access = self.access.clone();
         access.store.writable = false;
-        let core = pinned.and_then(|store| open::load(store, self.name(), &access));
+        let core = pinned.and_then(|store| open::load(store, self.name(), &access, |meta, _| Ok(driver::divide(meta))));
         let mut core = core.map_err(|error| error.in_file(self.name()))?;
         core.folder.clone_from(&self.folder);
         let handle = Handle { core: Arc::new(core), registration: None, _origin: Some(self.clone()) };

@@ -87,7 +87,7 @@ pub(crate) fn is_trusted_name(parent: &File, name: &[u8]) -> bool {
 
 /// Opens the file that a link in `parent` names. One that the link may not write to is opened read-only.
 pub(super) fn open(parent: &Group, name: &[u8], path: &[u8], options: &LinkAccess) -> Result<File> {
-    let mut access = parent.file().access().clone();
+    let mut access = parent.file().linked_access();
     access.store.writable = options.external_writable.unwrap_or(access.store.writable);
     if let Some(hooks) = &options.hooks {
         hooks.before_external(parent, name, path, &mut access)?;

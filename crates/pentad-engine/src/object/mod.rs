@@ -72,7 +72,7 @@ pub(crate) struct Objects {
 }
 
 impl Objects {
-    fn allow_changes(&mut self) {
+    pub(crate) fn allow_changes(&mut self) {
         self.is_writable = true;
         self.renames = attributes::Renames::begin();
     }

@@ -157,7 +157,12 @@ impl Space {
         self.regions.last().map_or(0, |region| region.end)
     }
 
-    /// The same, for the part of the address space that holds `kind`.
+    /// What is allocated in each part of the address space, in order.
+    pub fn parts(&self) -> impl Iterator<Item = Range<Address>> {
+        self.regions.iter().map(|region| region.start..region.end)
+    }
+
+    /// The first address past all that is allocated, for the part of the address space that holds `kind`.
     pub fn end_of(&self, kind: Kind) -> Address {
         self.regions[self.region_for(kind)].end
     }

@@ -67,7 +67,7 @@ impl Device {
         }
         let mut sorted: Vec<_> = targets.iter_mut().collect();
         if self.traits.remote
-            && let Some(cache) = &self.cache
+            && let Some(cache) = self.cache()
         {
             sorted.retain_mut(|target| !cache.try_read(target.0, target.1));
         }

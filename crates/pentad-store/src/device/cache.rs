@@ -12,9 +12,9 @@ use parking_lot::Mutex;
 
 use super::Device;
 use crate::ranges::{copy_overlap, window};
-use crate::{Options, PAGE, Piece, Traits, extent};
+use crate::{PAGE, Piece, Traits, extent};
 
-const DEFAULT_SIZE: usize = 32 << 20;
+pub(super) const DEFAULT_SIZE: usize = 32 << 20;
 
 pub(super) struct Cache {
     /// Longer reads gain nothing from a copy, and go around.
@@ -77,11 +77,9 @@ impl Content {
 }
 
 impl Cache {
-    pub fn new(traits: &Traits, options: &Options) -> Self {
+    pub fn new(traits: &Traits, capacity: usize, page: usize) -> Self {
         let (block, growth, longest_run, largest_read) =
             if traits.remote { (512 << 10, 4, 16 << 20, 512 << 10) } else { (PAGE as usize, 2, 128 << 10, 8 << 10) };
-        let capacity = options.cache_size.unwrap_or(DEFAULT_SIZE);
-        let page = options.page_size.unwrap_or(0).min(capacity).min(1 << 30);
         let block = block.max(page).max(traits.alignment).next_power_of_two();
         Self {
             largest_read: largest_read.max(page).max(traits.alignment),

@@ -5,8 +5,8 @@ mod cache;
 
 use std::io;
 use std::ops::Range;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::RwLock;
 
@@ -24,14 +24,34 @@ pub(crate) struct Device {
     /// Others change the storage meanwhile, so neither its bytes nor its length are remembered.
     volatile: bool,
     cache: Option<Cache>,
+    /// Takes the place of `cache`.
+    page_buffer: OnceLock<Cache>,
 }
 
 impl Device {
     pub fn new(driver: Arc<dyn Driver>, options: &Options) -> io::Result<Self> {
         let traits = driver.traits();
         let volatile = traits.shared || (options.swmr && !options.writable);
-        let cache = (!volatile && !traits.in_memory).then(|| Cache::new(&traits, options));
-        Ok(Self { len: driver.len()?.into(), driver, traits, transfers: RwLock::new(()), volatile, cache })
+        let cache = (!volatile && !traits.in_memory)
+            .then(|| Cache::new(&traits, options.cache_size.unwrap_or(cache::DEFAULT_SIZE), 0));
+        Ok(Self {
+            len: driver.len()?.into(),
+            driver,
+            traits,
+            transfers: RwLock::new(()),
+            volatile,
+            cache,
+            page_buffer: OnceLock::new(),
+        })
+    }
+
+    #[inline]
+    fn cache(&self) -> Option<&Cache> {
+        self.cache.as_ref().map(|cache| self.page_buffer.get().unwrap_or(cache))
+    }
+
+    pub fn buffer_pages(&self, page: usize, size: usize) {
+        self.page_buffer.get_or_init(|| Cache::new(&self.traits, size, page));
     }
 
     pub fn len(&self) -> u64 {
@@ -40,7 +60,7 @@ impl Device {
 
     /// Forgets what was read, and asks for the length again.
     pub fn refresh(&self) -> io::Result<()> {
-        self.cache.iter().for_each(Cache::clear);
+        self.cache().into_iter().for_each(Cache::clear);
         self.len.store(self.driver.len()?, Ordering::Release);
         Ok(())
     }
@@ -51,7 +71,7 @@ impl Device {
     }
 
     pub fn read(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
-        match &self.cache {
+        match self.cache() {
             Some(cache) if buffer.len() <= cache.largest_read => cache.read(self, offset, buffer),
             Some(cache) if self.traits.remote && cache.try_read(offset, buffer) => Ok(()),
             _ => self.read_uncached(offset, buffer),
@@ -93,7 +113,7 @@ impl Device {
         if end > self.len() {
             self.len.fetch_max(end, Ordering::AcqRel);
         }
-        self.cache.iter().for_each(|cache| cache.update(pieces));
+        self.cache().into_iter().for_each(|cache| cache.update(pieces));
         Ok(())
     }
 
@@ -104,7 +124,7 @@ impl Device {
             return Ok(());
         }
         self.driver.clear(range.clone()).inspect_err(|_| _ = self.refresh())?;
-        self.cache.iter().for_each(|cache| cache.zero(range.clone()));
+        self.cache().into_iter().for_each(|cache| cache.zero(range.clone()));
         Ok(())
     }
 
@@ -113,7 +133,7 @@ impl Device {
         if len != old {
             self.driver.set_len(len).inspect_err(|_| _ = self.refresh())?;
             self.len.store(len, Ordering::Release);
-            self.cache.iter().filter(|_| len < old).for_each(|cache| cache.zero(len..old));
+            self.cache().into_iter().filter(|_| len < old).for_each(|cache| cache.zero(len..old));
         }
         Ok(())
     }

@@ -32,6 +32,11 @@ pub enum Mode {
 }
 
 impl Mode {
+    /// Whether a missing file is made.
+    pub fn creates(self) -> bool {
+        matches!(self, Self::Create | Self::CreateNew)
+    }
+
     /// The options that open a file in this mode.
     pub fn options(self) -> OpenOptions {
         let mut options = OpenOptions::new();
@@ -52,7 +57,7 @@ impl Disk {
     /// Opens the file at `path`.
     pub fn open(path: impl AsRef<Path>, mode: Mode) -> io::Result<Self> {
         let file = mode.options().open(&path)?;
-        let name = matches!(mode, Mode::Create | Mode::CreateNew).then(|| path::absolute(path)).transpose()?;
+        let name = mode.creates().then(|| path::absolute(path)).transpose()?;
         Ok(Self { file, unsynced_name: Mutex::new(name) })
     }
 
@@ -95,7 +100,7 @@ impl Disk {
 impl Driver for Disk {
     fn read(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
         self.file.read_exact_at(buffer, offset).map_err(|error| match error.kind() {
-            io::ErrorKind::UnexpectedEof => io::Error::new(error.kind(), "the file has shrunk since it was opened"),
+            io::ErrorKind::UnexpectedEof => super::shrunk(),
             _ => error,
         })
     }

@@ -8,7 +8,7 @@ use super::{Driver, Traits};
 /// image afterwards.
 #[derive(Clone, Debug, Default)]
 pub struct Memory {
-    bytes: Arc<RwLock<Vec<u8>>>,
+    bytes: Arc<RwLock<Arc<Vec<u8>>>>,
 }
 
 impl Memory {
@@ -19,12 +19,23 @@ impl Memory {
 
     /// A copy of the file's image.
     pub fn to_vec(&self) -> Vec<u8> {
+        self.bytes.read().to_vec()
+    }
+
+    /// The image as it stands. A write copies it while it is shared.
+    pub(crate) fn image(&self) -> Arc<Vec<u8>> {
         self.bytes.read().clone()
     }
 }
 
 impl From<Vec<u8>> for Memory {
     fn from(image: Vec<u8>) -> Self {
+        Arc::new(image).into()
+    }
+}
+
+impl From<Arc<Vec<u8>>> for Memory {
+    fn from(image: Arc<Vec<u8>>) -> Self {
         Self { bytes: Arc::new(RwLock::new(image)) }
     }
 }
@@ -38,16 +49,23 @@ fn resize(bytes: &mut Vec<u8>, len: u64) -> io::Result<()> {
 
 impl Driver for Memory {
     fn read(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        self.read_batch(&mut [(offset, buffer)])
+    }
+
+    fn read_batch(&self, ranges: &mut [(u64, &mut [u8])]) -> io::Result<()> {
         let bytes = self.bytes.read();
-        let source = usize::try_from(offset).ok().and_then(|start| bytes.get(start..)?.get(..buffer.len()));
-        buffer.copy_from_slice(source.ok_or(io::ErrorKind::UnexpectedEof)?);
+        for (offset, buffer) in ranges {
+            let source = usize::try_from(*offset).ok().and_then(|start| bytes.get(start..)?.get(..buffer.len()));
+            buffer.copy_from_slice(source.ok_or(io::ErrorKind::UnexpectedEof)?);
+        }
         Ok(())
     }
 
     fn write(&self, offset: u64, data: &[u8]) -> io::Result<()> {
-        let mut bytes = self.bytes.write();
+        let mut shared = self.bytes.write();
+        let bytes = Arc::make_mut(&mut shared);
         if offset > bytes.len() as u64 {
-            resize(&mut bytes, offset)?;
+            resize(bytes, offset)?;
         }
         let start = offset as usize;
         let (inside, beyond) = data.split_at(data.len().min(bytes.len() - start));
@@ -62,7 +80,7 @@ impl Driver for Memory {
     }
 
     fn set_len(&self, len: u64) -> io::Result<()> {
-        resize(&mut self.bytes.write(), len)
+        resize(Arc::make_mut(&mut self.bytes.write()), len)
     }
 
     fn traits(&self) -> Traits {

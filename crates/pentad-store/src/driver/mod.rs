@@ -1,15 +1,27 @@
 //! Where the bytes live.
 
+mod direct;
 mod disk;
+mod family;
+mod loaded;
 mod memory;
+mod multi;
+#[cfg(feature = "remote")]
+mod remote;
 #[cfg_attr(target_os = "linux", path = "system/linux.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "system/other.rs")]
 mod system;
 
-use std::{any::Any, io, ops::Range};
+use std::{any::Any, io, ops::Range, path::Path};
 
+pub(crate) use direct::Direct;
 pub use disk::{Disk, Mode};
+pub use family::Family;
+pub(crate) use loaded::Loaded;
 pub use memory::Memory;
+pub use multi::Multi;
+#[cfg(feature = "remote")]
+pub(crate) use remote::Remote;
 
 /// Positional storage. Calls on ranges that do not overlap may come from several threads at once, unless
 /// [`Traits::calling_thread_only`] is set.
@@ -91,9 +103,29 @@ pub trait Driver: Any + Send + Sync {
 
     /// Receives what the superblock of an opened file records, and refuses a file that needs another driver.
     fn accept_info(&self, info: &DriverInfo) -> io::Result<()> {
-        let name = info.name.escape_ascii();
-        Err(io::Error::new(io::ErrorKind::Unsupported, format!("the file needs the driver `{name}`")))
+        refuse_foreign(info)
     }
+}
+
+/// Fails if only another driver can make sense of the file. Most drivers' files are plain ones.
+fn refuse_foreign(info: &DriverInfo) -> io::Result<()> {
+    let why = match info.name {
+        family::NAME => "it is one member of a family: open it with the family driver, by a name such as `data%05d.h5`",
+        multi::NAME => {
+            "it is one member of several: open it with the split or multi driver, by the name without its ending"
+        }
+        _ => return Ok(()),
+    };
+    Err(io::Error::new(io::ErrorKind::Unsupported, why))
+}
+
+/// Names the member of a family or multi file that `error` is about.
+fn in_member(name: &Path, error: io::Error) -> io::Error {
+    io::Error::new(error.kind(), format!("the member {name:?}: {error}"))
+}
+
+fn shrunk() -> io::Error {
+    io::Error::new(io::ErrorKind::UnexpectedEof, "the file is truncated, or has shrunk since it was opened")
 }
 
 fn write_zeros(range: Range<u64>, write: impl Fn(u64, &[u8]) -> io::Result<()>) -> io::Result<()> {

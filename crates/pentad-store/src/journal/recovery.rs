@@ -38,7 +38,9 @@ impl fmt::Display for Recovery {
 
 /// Recovers the file: on disk if it is writable, and otherwise in the device that is returned.
 pub(crate) fn recover(device: Arc<Device>, options: &Options) -> Result<(Arc<Device>, Recovery)> {
-    let Some(journal) = Journal::find(&device)? else { return Ok((device, Recovery::Clean)) };
+    // To look on a server would cost many requests, and a file that needs its journal is fenced.
+    let journal = if device.traits.remote { None } else { Journal::find(&device)? };
+    let Some(journal) = journal else { return Ok((device, Recovery::Clean)) };
     let (kept, recovery) = journal.judge(&device, options.force)?;
     if options.writable && recovery != Recovery::Superseded {
         let must_sync = options.sync || journal.header.guards_sync_point;

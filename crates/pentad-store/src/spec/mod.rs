@@ -11,7 +11,8 @@ use std::sync::Arc;
 
 pub use self::multi::{KINDS, MemberSpec, MultiSpec};
 pub use self::remote::{Credentials, RemoteSpec};
-use crate::{Disk, Driver, Mode};
+use crate::driver::{Direct, Loaded};
+use crate::{Disk, Driver, Family, Memory, Mode, Multi};
 
 /// Where a file's bytes live. Each variant exchanges files with libhdf5's driver of that name.
 #[derive(Clone, Debug, Default)]
@@ -48,6 +49,25 @@ pub struct CoreSpec {
     pub backing_store: bool,
     /// What an opened file holds, in place of the named one's content. It is copied when it is first changed.
     pub image: Option<Arc<Vec<u8>>>,
+}
+
+impl CoreSpec {
+    fn open(&self, name: &Path, mode: Mode) -> io::Result<Box<dyn Driver>> {
+        let is_stored = self.backing_store && mode != Mode::Read;
+        Ok(match &self.image {
+            _ if mode.creates() && !is_stored => Box::new(Memory::new()),
+            Some(image) if !is_stored => Box::new(Memory::from(image.clone())),
+            Some(image) if !mode.creates() => {
+                // The image must not take the place of a file that exists.
+                let loaded = Loaded::new(Disk::open(name, Mode::CreateNew)?, true);
+                loaded.write(0, image).and_then(|()| loaded.flush())?;
+                Box::new(loaded)
+            }
+            _ => {
+                Box::new(Loaded::new(Disk::open(name, if is_stored { mode } else { Mode::Read })?, self.backing_store))
+            }
+        })
+    }
 }
 
 impl Debug for CoreSpec {
@@ -124,8 +144,62 @@ impl DriverSpec {
     pub fn open(&self, name: &Path, mode: Mode) -> io::Result<Box<dyn Driver>> {
         Ok(match self {
             Self::Sec2 | Self::Stdio => Box::new(Disk::open(name, mode)?),
+            Self::Core(spec) => spec.open(name, mode)?,
+            Self::Direct(spec) => Box::new(Direct::open(name, mode, *spec)?),
+            Self::Family(spec) => Box::new(Family::open(name, mode, spec)?),
+            Self::Multi(spec) => Box::new(Multi::open(name, mode, spec)?),
+            Self::Remote(spec) => spec.open(name, mode)?,
             Self::Custom(custom) => custom.open(name, mode)?,
-            _ => return Err(io::Error::new(io::ErrorKind::Unsupported, "this driver is not supported")),
         })
+    }
+
+    /// The name that libhdf5's tools know it by.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Sec2 => "sec2",
+            Self::Stdio => "stdio",
+            Self::Core(_) => "core",
+            Self::Direct(_) => "direct",
+            Self::Family(_) => "family",
+            Self::Multi(spec) if spec.homes == MultiSpec::split("", "").homes => "split",
+            Self::Multi(_) => "multi",
+            Self::Remote(_) => "ros3",
+            Self::Custom(_) => "custom",
+        }
+    }
+
+    /// Whether names are paths on this machine.
+    pub(crate) fn is_local(&self) -> bool {
+        !matches!(self, Self::Remote(_) | Self::Custom(_))
+    }
+
+    /// Deletes the file called `name`, with all its members.
+    pub fn remove(&self, name: &Path) -> io::Result<()> {
+        let is_there = |outcome: io::Result<()>| match outcome {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
+            outcome => outcome.map(|()| true),
+        };
+        match self {
+            Self::Core(CoreSpec { backing_store: false, .. }) => Ok(()),
+            Self::Sec2 | Self::Stdio | Self::Core(_) | Self::Direct(_) => std::fs::remove_file(name),
+            Self::Family(spec) => {
+                let pattern = names::Numbered::require(name)?;
+                spec.member.remove(&pattern.with(0))?;
+                let mut next = 1;
+                while pattern.with(next).exists() && is_there(spec.member.remove(&pattern.with(next)))? {
+                    next += 1;
+                }
+                Ok(())
+            }
+            Self::Multi(spec) => {
+                let members = spec.homes.iter().filter_map(|&home| spec.members.get(home));
+                let mut outcomes = members.map(|member| member.driver.remove(&names::substitute(&member.name, name)));
+                outcomes.next().transpose()?;
+                outcomes.try_for_each(|outcome| is_there(outcome).map(drop))
+            }
+            Self::Remote(_) | Self::Custom(_) => {
+                Err(io::Error::new(io::ErrorKind::Unsupported, "this driver cannot delete files"))
+            }
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! The names of a file's members.
 
 use std::ffi::OsStr;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use bstr::{ByteSlice, ByteVec};
@@ -26,6 +27,11 @@ impl Numbered {
             let (before, after) = (name[..at].replace("%%", "%"), after.replace("%%", "%"));
             (!is_escaped).then_some(Self { before, width, pads_with_zeros: digits.starts_with(b"0"), after })
         })
+    }
+
+    pub fn require(name: &Path) -> io::Result<Self> {
+        let why = "a family's name needs a place for the members' numbers, such as `%05d`";
+        Self::parse(name).ok_or_else(|| io::Error::new(io::ErrorKind::InvalidInput, why))
     }
 
     pub fn with(&self, index: usize) -> PathBuf {

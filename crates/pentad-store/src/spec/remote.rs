@@ -1,7 +1,9 @@
 //! How to reach a file on a server.
 
-use std::fmt;
 use std::path::Path;
+use std::{fmt, io};
+
+use crate::{Driver, Mode};
 
 /// The settings of [`DriverSpec::Remote`](super::DriverSpec::Remote). They apply to `s3://` URLs, and to others that
 /// are given keys. What is not set comes from the usual AWS variables and files.
@@ -13,6 +15,8 @@ pub struct RemoteSpec {
     pub region: Option<String>,
     /// Who signs the requests.
     pub credentials: Credentials,
+    /// What every URL must start with, if anything.
+    pub within: Option<String>,
 }
 
 /// Who signs the requests to an S3 service.
@@ -50,5 +54,37 @@ impl RemoteSpec {
     pub fn is_url(name: &Path) -> bool {
         let scheme = name.to_str().and_then(|name| name.split_once("://"));
         scheme.is_some_and(|(scheme, _)| ["http", "https", "s3"].iter().any(|known| scheme.eq_ignore_ascii_case(known)))
+    }
+
+    /// `name` without the user, password and query, if it is a URL.
+    pub fn without_secrets(name: &Path) -> Option<String> {
+        let (scheme, rest) = name.to_str().filter(|_| Self::is_url(name))?.split_once("://")?;
+        // A key in a bucket may hold any character.
+        let rest = if scheme.eq_ignore_ascii_case("s3") { rest } else { rest.split(['?', '#']).next()? };
+        let user = rest.split('/').next()?.rfind('@').map_or(0, |at| at + 1);
+        Some(format!("{scheme}://{}", &rest[user..]))
+    }
+
+    /// Allows only the server or bucket of `url` from now on.
+    pub fn confine_to(&mut self, url: &Path) {
+        self.within = Some(url.to_string_lossy().split_inclusive('/').take(3).collect());
+    }
+
+    pub(super) fn open(&self, name: &Path, mode: Mode) -> io::Result<Box<dyn Driver>> {
+        let is_allowed = |url: &&str| Self::is_url(name) && url.starts_with(self.within.as_deref().unwrap_or(""));
+        let Some(url) = name.to_str().filter(is_allowed) else {
+            let wanted = self.within.as_deref().unwrap_or("http://, https:// or s3://");
+            return Err(io::Error::new(io::ErrorKind::NotFound, format!("it is not a URL that starts with {wanted}")));
+        };
+        if mode != Mode::Read {
+            return Err(io::Error::new(io::ErrorKind::ReadOnlyFilesystem, "a remote file can only be read"));
+        }
+        cfg_select! {
+            feature = "remote" => Ok(Box::new(crate::driver::Remote::open(url, self)?)),
+            _ => {
+                let scheme = url.split(':').next().unwrap_or_default();
+                Err(io::Error::new(io::ErrorKind::Unsupported, format!("{scheme} needs a build with the feature `remote`")))
+            }
+        }
     }
 }

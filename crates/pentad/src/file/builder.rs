@@ -6,6 +6,7 @@ use std::path::Path;
 use pentad_engine::{self as engine, Access, Alignment, Creation, IfExists, SharedIndexSpec};
 use pentad_format::Widths;
 
+use crate::driver::{DriverSpec, RemoteSpec};
 use crate::group::{creation_order, group_spec};
 use crate::{Bounds, ErrorKind, File, FileSpace, Locking, Release, Result};
 
@@ -104,6 +105,9 @@ impl FileBuilder {
 
     /// As [`File::open`].
     pub fn open(&self, path: impl AsRef<Path>) -> Result<File> {
+        if matches!(self.access.driver, DriverSpec::Sec2) && RemoteSpec::is_url(path.as_ref()) {
+            return self.clone().remote(RemoteSpec::default()).open(path);
+        }
         File::from_engine(&engine::File::open(path, &self.access)?)
     }
 

@@ -1,6 +1,7 @@
 //! Open files.
 
 mod builder;
+mod storage;
 mod versions;
 
 use std::ops::Deref;

@@ -75,7 +75,8 @@ fn open(owner: &Dataset, pattern: &Arc<[u8]>, (name, path): &Names) -> Result<Op
         trust_name(parent, name);
     }
     let search = Search::for_sources(owner.access().virtual_prefix.as_deref());
-    let file = if name == OWN_FILE { Some(parent.clone()) } else { search.open(parent, name, parent.access())? };
+    let file =
+        if name == OWN_FILE { Some(parent.clone()) } else { search.open(parent, name, &parent.linked_access())? };
     // Only this handle of the parent may belong to a transaction.
     match file.as_ref().map(|file| if file == parent { parent } else { file }.root()?.open(path)).transpose() {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound { .. }) => Ok(None),

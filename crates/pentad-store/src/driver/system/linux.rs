@@ -1,6 +1,7 @@
 //! What Linux offers a file beyond POSIX.
 
 use std::fs::{self, File};
+use std::io;
 use std::os::fd::AsRawFd;
 use std::sync::LazyLock;
 
@@ -39,4 +40,14 @@ pub fn incarnation(file: &File) -> Option<u64> {
     let born = status.stx_btime;
     let fields = [(*BOOT)?, status.stx_mnt_id, status.stx_ino, born.tv_sec as u64, born.tv_nsec.into()];
     Some(digest(fields.map(u64::to_le_bytes).as_flattened()))
+}
+
+/// Makes transfers go around the page cache, from now on.
+pub fn bypass_cache(file: &File) -> io::Result<()> {
+    // SAFETY: the call takes no pointers.
+    if unsafe { libc::fcntl(file.as_raw_fd(), libc::F_SETFL, libc::O_DIRECT) } == 0 {
+        Ok(())
+    } else {
+        Err(io::Error::last_os_error())
+    }
 }

@@ -1,6 +1,7 @@
 //! Systems that offer a file nothing beyond POSIX.
 
 use std::fs::File;
+use std::io;
 
 pub fn reserve(_: &File, _offset: u64, _len: u64) {}
 
@@ -10,4 +11,8 @@ pub fn punch_hole(_: &File, _offset: u64, _len: u64) -> bool {
 
 pub fn incarnation(_: &File) -> Option<u64> {
     None
+}
+
+pub fn bypass_cache(_: &File) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
 }
