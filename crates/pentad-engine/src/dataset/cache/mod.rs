@@ -239,6 +239,15 @@ impl Cache {
         self.capacity.map_or_else(|| budget::allows(blocks.saturating_mul(self.buffers.cost())), |most| blocks <= most)
     }
 
+    /// How many of the first of a request's `blocks` should not enter, since its last ones would push them out.
+    #[inline]
+    pub fn surplus(&self, blocks: usize) -> usize {
+        if !self.has_returns() || self.could_hold(blocks) {
+            return 0;
+        }
+        blocks - self.capacity.unwrap_or_else(|| (chunk_cache_budget() / self.buffers.cost()).max(1))
+    }
+
     /// Starts a request.
     #[inline]
     pub fn begin(&mut self) {
@@ -250,7 +259,7 @@ impl Cache {
     pub fn expects_return(&self, first: &[u64], blocks: usize) -> bool {
         let was_used_up = |slot| self.entries[slot].used >= self.backing.live(first, &self.dims);
         match self.capacity {
-            Some(most) => blocks <= most,
+            Some(most) => blocks <= most || self.has_returns(),
             None => self.entries.find(first).is_some_and(was_used_up) && self.could_hold(blocks.saturating_mul(2)),
         }
     }

@@ -209,6 +209,8 @@ impl Reader<'_> {
                 }
             }
         }
+        let surplus = cache.as_ref().map_or(0, |cache| cache.surplus(self.plan.len()));
+        misses.iter_mut().take_while(|miss| miss.index < surplus).for_each(|miss| miss.need = None);
         let needs_more = !misses.is_empty() || !coming.is_empty();
         match &mut cache {
             Some(cache) if needs_more && is_alone && self.looks_ahead() => {
