@@ -5,10 +5,12 @@
 
 mod bytes;
 mod explore;
+mod files;
 mod history;
 mod simulator;
 
 pub use bytes::Bytes;
 pub use explore::{Effort, Tally, Workload, explore};
+pub use files::{Edit, Editor, Files, Model, Node, Script, Storage, Table};
 pub use history::History;
 pub use simulator::{Sabotage, Simulator};

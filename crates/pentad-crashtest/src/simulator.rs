@@ -101,6 +101,12 @@ impl Machine {
 #[derive(Clone)]
 pub struct Simulator(Arc<Mutex<Machine>>);
 
+impl std::fmt::Debug for Simulator {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str("Simulator")
+    }
+}
+
 impl Simulator {
     /// A file whose bytes are all on the device.
     pub fn new(image: Vec<u8>) -> Self {

@@ -1,6 +1,7 @@
 //! Transactions, snapshots, live readers and recovery.
 
 use std::path::Path;
+use std::time::Duration;
 
 use pentad_engine as engine;
 
@@ -67,6 +68,18 @@ impl File {
 }
 
 impl FileBuilder {
+    /// How long after the open, or the last sync point, a flush makes another. The default is five seconds.
+    pub fn sync_interval(mut self, interval: Duration) -> Self {
+        self.access.store.sync_interval = interval;
+        self
+    }
+
+    /// The most bytes of uncommitted writes that wait in memory. The default is 64 MiB.
+    pub fn staging_size(mut self, size: usize) -> Self {
+        self.access.store.staging_size = size;
+        self
+    }
+
     /// Whether to follow libhdf5's protocol for a single writer and multiple readers.
     ///
     /// A reader then sees what was flushed each time it refreshes a dataset. A writer calls [`File::start_swmr`].

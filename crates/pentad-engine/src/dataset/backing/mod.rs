@@ -43,6 +43,7 @@ pub(super) struct Backing {
     pub fill: Vec<u8>,
     /// The type of that element, if each copy of it needs heap objects of its own.
     fill_type: Option<Datatype>,
+    is_indirect: bool,
     pub traits: Traits,
     pub counters: Counters,
 }
@@ -142,6 +143,7 @@ impl Backing {
             raw_edges,
             fill: fill.to_vec(),
             fill_type: (!fill.is_empty() && datatype.is_indirect()).then(|| datatype.clone()),
+            is_indirect: datatype.is_indirect(),
             traits: core.storage.store.driver().traits(),
             counters: Counters::default(),
         }
@@ -298,7 +300,9 @@ impl Backing {
         for (address, bytes) in ranges.iter_mut() {
             *address = self.core.storage.offset(*address, bytes.len())?;
         }
-        Ok(self.core.storage.store.write_raw(ranges)?)
+        // Elements that point into the heap are metadata: one that is seen too early makes its dataset unreadable.
+        let store = &self.core.storage.store;
+        Ok(if self.is_indirect { store.write_batch(ranges) } else { store.write_raw(ranges) }?)
     }
 
     /// Runs a stored chunk through `codec`, which is the dataset's or one like it.
