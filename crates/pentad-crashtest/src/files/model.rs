@@ -43,7 +43,7 @@ impl Table {
         self.values.len() / self.columns
     }
 
-    pub(super) fn resize(&mut self, rows: usize) {
+    pub(crate) fn resize(&mut self, rows: usize) {
         self.values.resize(rows * self.columns, self.fill);
         self.blank.resize(rows * self.columns, true);
     }

@@ -1,1 +1,5 @@
-mod bytes;
+//! A quick part of the crash tests. `cargo xtask conformance --full` runs them at their full size.
+
+mod journal;
+mod killed;
+mod simulated;
