@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use pentad_engine as engine;
 
-use crate::{File, FileBuilder, Recovered, Result};
+use crate::{Dataset, File, FileBuilder, Recovered, Result};
 
 impl File {
     /// Flushes, then runs `changes` as one commit. If it returns an error or panics, they are all undone.
@@ -64,6 +64,13 @@ impl File {
     /// Makes a dead writer's file plain HDF5 again, for libhdf5. Pentad opens its own crashed files without this.
     pub fn recover(path: impl AsRef<Path>) -> Result<Recovered> {
         Self::with_options().recover(path, false)
+    }
+}
+
+impl Dataset {
+    /// In a file that is read with [`FileBuilder::swmr`], shows the shape and the elements that were flushed since.
+    pub fn refresh(&self) -> Result<()> {
+        self.inner.refresh()
     }
 }
 

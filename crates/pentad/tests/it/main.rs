@@ -5,6 +5,8 @@ mod errors;
 mod objects;
 mod selections;
 mod storage;
+mod swmr;
+mod transactions;
 mod types;
 
 use std::path::PathBuf;
