@@ -3,5 +3,6 @@
 //! `--full` turns on the feature `full`, for the sizes and the tests that are too slow for CI.
 
 mod check;
+mod crash;
 mod quickstart;
 mod read;
