@@ -57,10 +57,11 @@ pub fn run(settings: &Settings) -> Result<()> {
     Ok(())
 }
 
-fn compile(scratch: &Path) -> PathBuf {
-    let (prefix, program) = (Peer::Serial.prefix(), scratch.join("workloads"));
+/// Builds one of the C programs in this folder against libhdf5.
+pub fn compile(scratch: &Path, name: &str) -> PathBuf {
+    let (prefix, program) = (Peer::Serial.prefix(), scratch.join(name));
     let mut compiler = Command::new("cc");
-    compiler.args(["-O2", "-I"]).arg(prefix.join("include")).arg(workspace().join("bench/workloads.c"));
+    compiler.args(["-O2", "-I"]).arg(prefix.join("include")).arg(workspace().join(format!("bench/{name}.c")));
     // A run path, unlike the older kind, gives way to LD_LIBRARY_PATH.
     compiler.arg("-L").arg(prefix.join("lib")).arg(format!("-Wl,--enable-new-dtags,-rpath,{}/lib", prefix.display()));
     output(compiler.args(["-lhdf5", "-lm", "-lpthread", "-o"]).arg(&program));
@@ -84,7 +85,7 @@ fn print_row(case: &Case, direction: Direction, runs: &[Run], ratios: &mut [Vec<
 
 impl<'a> Bench<'a> {
     pub fn new(settings: &'a Settings, scratch: &Path) -> Self {
-        Self { settings, program: compile(scratch), file: scratch.join("data.h5") }
+        Self { settings, program: compile(scratch, "workloads"), file: scratch.join("data.h5") }
     }
 
     pub fn clear(&self) -> Result<()> {

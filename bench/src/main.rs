@@ -3,6 +3,7 @@
 mod compare;
 mod report;
 mod rivals;
+mod safety;
 mod scaling;
 mod workloads;
 
@@ -48,6 +49,8 @@ enum Suite {
     Workloads,
     /// How time grows with ten times the work, and the memory that 4 GiB in blocks takes.
     Scaling,
+    /// What crash safety costs when creating, appending, editing and overwriting.
+    Safety,
     /// The best cases of hidefix, rust-hdf5, hdf5-pure, zarrs and tensorstore.
     Rivals,
     /// One half of one case through the Rust API, with the arguments and output of workloads.c.
@@ -60,6 +63,7 @@ fn main() -> Result<()> {
     match suite.unwrap_or(Suite::Workloads) {
         Suite::Workloads => compare::run(&settings),
         Suite::Rivals => rivals::run(&settings),
+        Suite::Safety => safety::run(&settings),
         Suite::Scaling => scaling::run(&settings),
         Suite::Half { direction, case, file, shape_number } => {
             let mut job = Job::new(file, shape_number);

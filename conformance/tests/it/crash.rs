@@ -32,7 +32,8 @@ fn no_simulated_crash_breaks_a_promise() {
     for (number, image) in starting_images().into_iter().enumerate() {
         for seed in seeds.clone().map(|seed| seed + 9 * number as u64) {
             let workload = Files { seed, image: image.clone() };
-            tally += explore(&workload, effort).unwrap_or_else(|error| panic!("image {number}, seed {seed}: {error:#}"));
+            tally +=
+                explore(&workload, effort).unwrap_or_else(|error| panic!("image {number}, seed {seed}: {error:#}"));
         }
     }
     println!("{} crash states under the engine: {tally:?}", tally.states());

@@ -156,7 +156,8 @@ impl Model {
 
 impl Node {
     fn read(object: Object) -> Result<Self> {
-        let attributes = object.attr_names()?.into_iter().map(|name| Ok((name.clone(), object.attr(name)?.read_raw()?)));
+        let attributes =
+            object.attr_names()?.into_iter().map(|name| Ok((name.clone(), object.attr(name)?.read_raw()?)));
         let attributes = attributes.collect::<Result<_>>()?;
         let table = (object.kind() == ObjectKind::Dataset).then(|| Table::read(&object.into_dataset()?));
         Ok(Self { attributes, table: table.transpose()?.map(Arc::new) })

@@ -36,7 +36,8 @@ impl Script {
             0 if rows * columns < 500 => Storage::Compact,
             0..3 => Storage::Contiguous,
             _ => {
-                let shape = [self.random.usize(rows.div_ceil(12)..=rows), self.random.usize(columns.div_ceil(3)..=columns)];
+                let shape =
+                    [self.random.usize(rows.div_ceil(12)..=rows), self.random.usize(columns.div_ceil(3)..=columns)];
                 Storage::Chunked { shape, unlimited, deflated: self.random.bool() }
             }
         };

@@ -131,7 +131,10 @@ impl Trial {
         let returned = kill_a_writer(&self.path, &mut self.random)?;
         self.kills.count += 1;
         let (found, crashed) = (read(&self.path)?, fs::read(&self.path)?);
-        ensure!([returned, returned + 1].contains(&round_of(&found)), "the file is not at round {returned} or the next");
+        ensure!(
+            [returned, returned + 1].contains(&round_of(&found)),
+            "the file is not at round {returned} or the next"
+        );
         while round_of(model) < round_of(&found) {
             advance(model);
         }
@@ -160,7 +163,9 @@ impl Trial {
         self.witness.edit(path, ending)?;
         model.apply("/field", &Edit::Write(0..FIELD[0], vec![5; FIELD[0] * FIELD[1]]));
         match read(path) {
-            Ok(found) => ensure!(model.matches(&found, false), "Pentad does not see an edit that ended with a {ending}"),
+            Ok(found) => {
+                ensure!(model.matches(&found, false), "Pentad does not see an edit that ended with a {ending}")
+            }
             Err(error) => ensure!(ending != "close" && error.to_string().contains("pentad recover"), error),
         }
         let recovered = File::recover(path)?;
@@ -181,7 +186,8 @@ pub fn kill_writers(count: usize, python: impl FnOnce() -> Command) -> Result<Ki
     }
     let folder = tempfile::tempdir()?;
     let (witness, path) = (Witness::new(python())?, folder.path().join("victim.h5"));
-    let (mut trial, mut model) = (Trial { witness, path, random: Rng::with_seed(1), kills: Kills::default() }, Model::empty());
+    let (mut trial, mut model) =
+        (Trial { witness, path, random: Rng::with_seed(1), kills: Kills::default() }, Model::empty());
     for number in 0..count {
         if number % KILLS_PER_FILE == 0 {
             model = trial.start_file(number / KILLS_PER_FILE)?;

@@ -60,7 +60,8 @@ impl Witness {
                 (&["node", path], _) => nodes.push((path.into(), Node::default())),
                 (&["attribute", name, hex], Some((_, node))) => _ = node.attributes.insert(name.into(), numbers(hex)?),
                 (["table", columns, hex], Some((_, node))) => {
-                    node.table = Some(Arc::new(Table { columns: columns.parse()?, values: numbers(hex)?, ..Table::default() }));
+                    node.table =
+                        Some(Arc::new(Table { columns: columns.parse()?, values: numbers(hex)?, ..Table::default() }));
                 }
                 _ => bail!("libhdf5 answered `{line}`"),
             }

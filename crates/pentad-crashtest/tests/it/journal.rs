@@ -1,0 +1,1 @@
+//! Crashed files of the first version of the journal, which every release must open.

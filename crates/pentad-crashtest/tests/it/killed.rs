@@ -15,9 +15,11 @@ fn each_kill_leaves_an_exact_state() {
 
 /// libhdf5, holding the file open until it is killed.
 fn hold(path: &Path, mode: &str) -> Child {
-    let script = "import h5py, sys; f = h5py.File(*sys.argv[1:], libver='latest'); f.flush(); print(flush=True); input()";
+    let script =
+        "import h5py, sys; f = h5py.File(*sys.argv[1:], libver='latest'); f.flush(); print(flush=True); input()";
     let mut python = pentad_testkit::python();
-    let mut child = python.args(["-c", script]).arg(path).arg(mode).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut child =
+        python.args(["-c", script]).arg(path).arg(mode).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     assert_eq!(BufReader::new(child.stdout.take().unwrap()).read_line(&mut String::new()).unwrap(), 1);
     child
 }
