@@ -254,12 +254,12 @@ impl Cache {
         self.request += 1;
     }
 
-    /// Whether it is worth keeping a request's `blocks`, though it uses them up: the user asked for room for
-    /// them, or has read the `first` before.
+    /// Whether it is worth keeping a request's `blocks`, though it uses them up: the user chose a size,
+    /// or has read the `first` before.
     pub fn expects_return(&self, first: &[u64], blocks: usize) -> bool {
         let was_used_up = |slot| self.entries[slot].used >= self.backing.live(first, &self.dims);
         match self.capacity {
-            Some(most) => blocks <= most || self.has_returns(),
+            Some(_) => true,
             None => self.entries.find(first).is_some_and(was_used_up) && self.could_hold(blocks.saturating_mul(2)),
         }
     }
