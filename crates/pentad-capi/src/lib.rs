@@ -52,11 +52,26 @@
 //! `library::start`.
 
 mod abi;
+mod attribute;
+mod connector;
+mod dataset;
+mod dataspace;
+mod datatype;
+mod driver;
 mod error;
 mod event_set;
 mod ffi;
+mod file;
+mod group;
 mod id;
 mod library;
+mod link;
+mod listing;
+mod location;
+mod object;
+mod plist;
+mod reference;
+mod refused;
 
 /// What nearly every module needs.
 mod prelude {

@@ -23,6 +23,10 @@ pub fn start() {
     static START: Once = Once::new();
     START.call_once(|| {
         crate::error::start();
+        crate::datatype::start();
+        crate::plist::start();
+        crate::driver::start();
+        crate::connector::start();
         // SAFETY: the library is never unloaded, so the handler stays valid.
         unsafe { libc::atexit(at_exit) };
         STARTED.store(true, Ordering::Release);

@@ -28,7 +28,7 @@ c_enum!(H5C_cache_decr_mode {
 });
 
 #[repr(C)]
-#[derive(Clone, Copy, Zeroable)]
+#[derive(Clone, Copy, PartialEq, Zeroable)]
 pub struct H5AC_cache_config_t {
     pub version: c_int,
     pub rpt_fcn_enabled: bool,
@@ -63,7 +63,7 @@ pub struct H5AC_cache_config_t {
 }
 
 #[repr(C)]
-#[derive(Clone, Copy, Zeroable)]
+#[derive(Clone, Copy, PartialEq, Zeroable)]
 pub struct H5AC_cache_image_config_t {
     pub version: c_int,
     pub generate_image: bool,

@@ -49,7 +49,7 @@ pub fn H5Tcommit2(
 ) -> Result<()> {
     let (at, path) = (location::get(location)?, name.name()?);
     let (spec, link) = (plist::object_spec(creation)?, plist::link_spec(link_creation, access)?);
-    commit(datatype, |datatype| Ok(at.child(path, at.group()?.commit_type(path, datatype, &spec, &link)?.into())))
+    commit(datatype, |datatype| Ok(at.child(path, at.group().commit_type(path, datatype, &spec, &link)?.into())))
 }
 
 /// Stores a type under a name, with default properties.

@@ -35,6 +35,19 @@ impl From<pentad_engine::Error> for Error {
     }
 }
 
+/// For a failure in one of the engine's calls back to us.
+impl From<Error> for pentad_engine::Error {
+    fn from(error: Error) -> Self {
+        io::Error::from(error).into()
+    }
+}
+
+impl From<Error> for io::Error {
+    fn from(error: Error) -> Self {
+        Self::other(error)
+    }
+}
+
 fn errno(error: &io::Error) -> Option<c_int> {
     error.raw_os_error().or(match error.kind() {
         io::ErrorKind::NotFound => Some(libc::ENOENT),

@@ -5,7 +5,10 @@
 //! given to them must be the one that the contract names.
 
 use std::marker::PhantomData;
+use std::path::{Path, PathBuf};
 use std::{ptr, slice};
+
+use bstr::ByteSlice;
 
 use crate::prelude::*;
 
@@ -53,6 +56,11 @@ impl<'a> Text<'a> {
     #[inline]
     pub fn optional(self) -> Option<&'a [u8]> {
         self.c_str().map(CStr::to_bytes)
+    }
+
+    /// The text as a path, unless the pointer is null.
+    pub fn optional_path(self) -> Option<PathBuf> {
+        self.optional().map(|text| text.to_path_lossy().into_owned())
     }
 
     /// The text, which may be empty.
@@ -190,6 +198,12 @@ impl<'a, T> Out<'a, T> {
         }
     }
 
+    /// Stores a function here and its context in `context`. The caller may decline either.
+    pub fn set_with(self, context: Out<*mut c_void>, callback: (T, Context)) {
+        self.set(callback.0);
+        context.set(callback.1.get());
+    }
+
     /// Stores a result that the caller must accept.
     #[track_caller]
     pub fn put(self, value: T) -> Result<()> {
@@ -260,6 +274,11 @@ impl Out<'_, c_char> {
             room[kept] = 0;
         }
         text.len() as isize
+    }
+
+    /// Like [`text`](Self::text), for a path that may not be set.
+    pub fn path(self, size: usize, path: Option<&Path>) -> isize {
+        self.text(size, path.map_or(b"", |path| path.as_os_str().as_encoded_bytes()))
     }
 }
 

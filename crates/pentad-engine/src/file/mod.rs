@@ -15,7 +15,8 @@ mod transaction;
 
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::{Mutex, RwLock};
@@ -56,6 +57,7 @@ impl WeakFile {
 
 /// The state of an open file.
 pub struct Core {
+    id: usize,
     name: PathBuf,
     /// Where the file was when it was opened, whatever the working directory has become.
     folder: PathBuf,
@@ -109,10 +111,10 @@ impl File {
         WeakFile(Arc::downgrade(&self.0))
     }
 
-    /// A number that no other open file has.
+    /// A number that no other file of this process has had.
     #[inline]
     pub fn id(&self) -> usize {
-        Arc::as_ptr(&self.0.core).addr()
+        self.0.core.id
     }
 
     /// The state alone, for work that must not keep the file open.
@@ -125,7 +127,9 @@ impl Core {
     fn new(name: &Path, access: Access, meta: Meta) -> Result<Self> {
         let mut folder = if RemoteSpec::is_url(name) { name.to_owned() } else { std::path::absolute(name)? };
         folder.pop();
+        static OPENED: AtomicUsize = AtomicUsize::new(0);
         Ok(Self {
+            id: OPENED.fetch_add(1, Relaxed) + 1,
             name: name.to_owned(),
             folder,
             is_swmr: access.is_swmr_reader().into(),
@@ -153,6 +157,16 @@ impl Core {
     /// How the file was opened.
     pub fn access(&self) -> &Access {
         &self.access
+    }
+
+    /// The driver underneath. Writing through it damages the file.
+    pub fn driver(&self) -> &dyn pentad_store::Driver {
+        self.storage.store.driver()
+    }
+
+    /// Whether the file was opened before this process forked, so that only the parent may change it.
+    pub fn is_inherited(&self) -> bool {
+        self.storage.store.is_inherited()
     }
 
     /// Whether the file can be changed.

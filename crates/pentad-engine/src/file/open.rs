@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use pentad_format::superblock::{self, OPEN_FOR_SWMR, OPEN_FOR_WRITING, SIGNATURE, Superblock};
 use pentad_format::{Bounds, Cause, Release};
-use pentad_store::{Driver, Mode, Recovery, Store};
+use pentad_store::{Driver, Locking, Mode, Options, Recovery, Store};
 
 use super::commit::fence;
 use super::registry::{self, Claim};
@@ -20,6 +20,17 @@ impl File {
         let (path, mode) = (path.as_ref(), if access.store.writable { Mode::ReadWrite } else { Mode::Read });
         let name = driver::public_name(path);
         Self::open_on(access.driver.open(path, mode).map_err(|error| Error::from(error).in_file(&name))?, &name, access)
+    }
+
+    /// Whether the file at `path` has HDF5's signature. It may be in use, or damaged.
+    pub fn has_signature(path: &Path, access: &Access) -> Result<bool> {
+        let options = Options { locking: Locking::Off, ..Options::default() };
+        let store = access.driver.open(path, Mode::Read).map_err(Into::into).and_then(|it| Store::open(it, &options));
+        match find_superblock(&store.map_err(|error| Error::from(error).in_file(&driver::public_name(path)))?) {
+            Err(error) if matches!(error.kind(), ErrorKind::Io(_)) => Err(error),
+            Err(error) => Ok(!matches!(error.kind(), ErrorKind::Empty | ErrorKind::NotHdf5)),
+            Ok(_) => Ok(true),
+        }
     }
 
     /// Opens the file that `driver` holds. `name` is for messages, and for finding the files that it names.

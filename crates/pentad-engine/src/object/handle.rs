@@ -140,7 +140,7 @@ impl Object {
 
     /// Fails unless it is of this kind.
     #[inline]
-    pub(crate) fn require(&self, kind: ObjectKind) -> Result<()> {
+    pub fn require(&self, kind: ObjectKind) -> Result<()> {
         self.kind().require(kind).map_err(|error| error.in_file(self.file().name()))
     }
 

@@ -152,7 +152,13 @@ impl Object {
 
     /// This object as the start of paths. Only absolute paths and `.` lead anywhere from one that is no group.
     pub fn as_location(&self) -> Group {
-        Group(self.clone())
+        self.clone().into_location()
+    }
+
+    /// The same, taking over this handle.
+    #[inline]
+    pub fn into_location(self) -> Group {
+        Group(self)
     }
 }
 

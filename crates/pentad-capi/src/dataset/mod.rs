@@ -1,0 +1,198 @@
+//! Datasets (H5D): making and opening them, and their shapes.
+
+mod chunks;
+mod transfer;
+mod transform;
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use pentad_array::Selection;
+use pentad_engine::{Allocated, Dataset, DatasetSpec, Object};
+use pentad_format::Dims;
+pub use transfer::{H5Dread, H5Dwrite};
+pub use transform::Transform;
+
+use crate::location::{self, Location};
+use crate::plist::dataset_access::DatasetSettings;
+use crate::plist::file_access::FileAccess;
+use crate::plist::{self, Kind, Parts, Shared};
+use crate::prelude::*;
+use crate::{dataspace, datatype, object};
+
+/// What a dataset's id holds.
+pub struct OpenDataset {
+    pub dataset: Dataset,
+    pub location: Location,
+    pub settings: Shared<DatasetSettings>,
+}
+
+id::handle!(OpenDataset, H5I_DATASET, "a dataset", |OpenDataset { dataset, location, .. }| {
+    drop(dataset);
+    location.close()
+});
+
+#[inline]
+#[track_caller]
+pub fn get(dataset: hid_t) -> Result<id::Ref<OpenDataset>> {
+    id::get(dataset)
+}
+
+/// Gives the dataset at `location` an id.
+#[inline]
+pub fn open(location: Location, access: hid_t) -> Result<hid_t> {
+    let settings = plist::read::<DatasetSettings>(access)?;
+    id::create(OpenDataset { dataset: Object::clone(&location).into_dataset(&settings.access())?, location, settings })
+}
+
+#[inline]
+fn spec(parent: &Location, datatype: hid_t, space: hid_t, creation: hid_t) -> Result<DatasetSpec> {
+    let mut creation = plist::dataset::creation(creation)?;
+    creation.minimal_header |= parent.opening().minimal_headers.load(Relaxed);
+    Ok(DatasetSpec {
+        datatype: datatype::spec(datatype)?,
+        dataspace: dataspace::get(space)?.extent().clone(),
+        creation,
+    })
+}
+
+/// Creates a dataset.
+#[api(H5E_DATASET, H5E_CANTCREATE, "unable to create dataset", async = H5Dcreate_async)]
+pub fn H5Dcreate2(
+    location: hid_t,
+    name: Text,
+    datatype: hid_t,
+    space: hid_t,
+    link_creation: hid_t,
+    creation: hid_t,
+    access: hid_t,
+) -> Result<hid_t> {
+    let (parent, path, settings) = (location::get(location)?, name.name()?, plist::read::<DatasetSettings>(access)?);
+    let (spec, link) = (spec(&parent, datatype, space, creation)?, plist::link_spec(link_creation, access)?);
+    let dataset = parent.group().create_dataset(path, &spec, &link, &settings.access())?;
+    id::create(OpenDataset { location: parent.child(path, Object::clone(&dataset)), dataset, settings })
+}
+
+/// Creates a dataset, with default properties for its link and its access.
+#[api(H5E_DATASET, H5E_CANTINIT, "unable to create dataset")]
+pub fn H5Dcreate1(location: hid_t, name: Text, datatype: hid_t, space: hid_t, creation: hid_t) -> Result<hid_t> {
+    H5Dcreate2(location, name, datatype, space, H5P_DEFAULT, creation, H5P_DEFAULT)
+}
+
+/// Creates a dataset with no link to it.
+#[api(H5E_DATASET, H5E_CANTCREATE, "unable to create dataset")]
+pub fn H5Dcreate_anon(location: hid_t, datatype: hid_t, space: hid_t, creation: hid_t, access: hid_t) -> Result<hid_t> {
+    let (parent, settings) = (location::get(location)?, plist::read::<DatasetSettings>(access)?);
+    let dataset =
+        parent.file().create_anonymous_dataset(&spec(&parent, datatype, space, creation)?, &settings.access())?;
+    id::create(OpenDataset { location: parent.at(Object::clone(&dataset)), dataset, settings })
+}
+
+/// Opens a dataset.
+#[api(H5E_DATASET, H5E_CANTOPENOBJ, "unable to open dataset", async = H5Dopen_async)]
+pub fn H5Dopen2(location: hid_t, name: Text, access: hid_t) -> Result<hid_t> {
+    open(location::find(location, name, access)?, access)
+}
+
+/// Opens a dataset, with default properties.
+#[api(H5E_DATASET, H5E_CANTOPENOBJ, "unable to open dataset")]
+pub fn H5Dopen1(location: hid_t, name: Text) -> Result<hid_t> {
+    H5Dopen2(location, name, H5P_DEFAULT)
+}
+
+/// Closes a dataset.
+#[api(H5E_DATASET, H5E_CANTDEC, "can't decrement count on dataset ID", async = H5Dclose_async)]
+pub fn H5Dclose(dataset: hid_t) -> Result<()> {
+    id::close::<OpenDataset>(dataset)
+}
+
+/// Gives the shape of a dataset.
+#[api(async = H5Dget_space_async)]
+pub fn H5Dget_space(dataset: hid_t) -> Result<hid_t> {
+    let dataset = &get(dataset)?.dataset;
+    dataset.follow_sources()?;
+    dataspace::create(dataset.dataspace(), Selection::All)
+}
+
+/// Gives the type of a dataset's elements.
+#[api(H5E_DATASET, H5E_CANTGET, "unable to get datatype")]
+pub fn H5Dget_type(dataset: hid_t) -> Result<hid_t> {
+    let OpenDataset { dataset, location, .. } = &*get(dataset)?;
+    datatype::create(dataset.datatype(), dataset.named_type()?.map(|named| location.at(named.into())))
+}
+
+/// Gives what a dataset was created with.
+#[api(H5E_DATASET, H5E_CANTGET, "unable to get dataset creation properties")]
+pub fn H5Dget_create_plist(dataset: hid_t) -> Result<hid_t> {
+    let dataset = &get(dataset)?.dataset;
+    plist::dataset::wrap(dataset.creation()?, Some(dataset.dataspace()))
+}
+
+/// Gives how a dataset is open.
+#[api]
+pub fn H5Dget_access_plist(dataset: hid_t) -> Result<hid_t> {
+    let open = get(dataset)?;
+    let chunk_cache = open.settings.chunk_cache.or(open.location.opening().settings.get::<FileAccess>().chunk_cache);
+    let settings = DatasetSettings { chunk_cache, ..DatasetSettings::clone(&open.settings) };
+    plist::create(Kind::DatasetAccess, Parts::default().with(settings))
+}
+
+/// Tells how much of a dataset has its space.
+#[api(H5E_DATASET, H5E_CANTGET, "unable to get space status")]
+pub fn H5Dget_space_status(dataset: hid_t, status: Out<H5D_space_status_t>) -> Result<()> {
+    status.put(match get(dataset)?.dataset.allocated()? {
+        Allocated::None => H5D_SPACE_STATUS_NOT_ALLOCATED,
+        Allocated::Part => H5D_SPACE_STATUS_PART_ALLOCATED,
+        Allocated::All => H5D_SPACE_STATUS_ALLOCATED,
+    })
+}
+
+/// Gives the bytes that a dataset's elements take in the file.
+#[api(H5E_DATASET, H5E_CANTGET, "unable to get storage size")]
+pub fn H5Dget_storage_size(dataset: hid_t) -> Result<hsize_t> {
+    Ok(get(dataset)?.dataset.storage_size()?)
+}
+
+/// Tells where a contiguous dataset's elements start in the file.
+#[api]
+pub fn H5Dget_offset(dataset: hid_t) -> Result<haddr_t> {
+    Ok(get(dataset)?.dataset.offset().unwrap_or(HADDR_UNDEF))
+}
+
+/// Changes the shape of a dataset.
+#[api(H5E_DATASET, H5E_CANTSET, "unable to set dataset extent", async = H5Dset_extent_async)]
+pub fn H5Dset_extent(dataset: hid_t, dims: In<hsize_t>) -> Result<()> {
+    let dataset = &get(dataset)?.dataset;
+    Ok(dataset.resize(dims.slice(dataset.max_dims().len())?)?)
+}
+
+/// Makes a dataset at least as large as a shape.
+#[api(H5E_DATASET, H5E_CANTSET, "unable to extend dataset")]
+pub fn H5Dextend(dataset: hid_t, dims: In<hsize_t>) -> Result<()> {
+    let dataset = &get(dataset)?.dataset;
+    let old = dataset.dims();
+    Ok(dataset.resize(&old.iter().zip(dims.slice(old.len())?).map(|(old, new)| *old.max(new)).collect::<Dims>())?)
+}
+
+/// Commits the file that holds a dataset.
+#[api(H5E_DATASET, H5E_CANTFLUSH, "unable to flush dataset")]
+pub fn H5Dflush(dataset: hid_t) -> Result<()> {
+    get(dataset).map(drop).and_then(|()| object::H5Oflush(dataset))
+}
+
+/// Shows a SWMR reader what the writer has flushed.
+#[api(H5E_DATASET, H5E_CANTLOAD, "unable to refresh dataset")]
+pub fn H5Drefresh(dataset: hid_t) -> Result<()> {
+    Ok(get(dataset)?.dataset.refresh()?)
+}
+
+/// Fails: `pentad repack` makes a copy for older readers.
+#[api(unsupported)]
+pub fn H5Dformat_convert(_dataset: hid_t) -> Result<()> {
+    Err(Error::unsupported("converting a dataset in place; `pentad repack` makes a copy in an older format"))
+}
+
+/// Fails: `H5Dchunk_iter` lists the chunks.
+#[api(unsupported)]
+pub fn H5Ddebug(_dataset: hid_t) -> Result<()> {
+    Err(Error::unsupported("printing a dataset's index"))
+}

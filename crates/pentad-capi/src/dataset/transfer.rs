@@ -1,0 +1,196 @@
+//! Reading and writing elements.
+
+use std::borrow::Cow;
+
+use pentad_array::{MemoryMut, Selection};
+use pentad_engine::Dataset;
+use pentad_format::Dims;
+
+use super::get;
+use crate::ffi::Context;
+use crate::plist::{self, Kind, Parts, Transfer};
+use crate::prelude::*;
+use crate::{dataspace, datatype};
+
+/// Which elements go where.
+struct Request<'a> {
+    in_file: &'a Selection,
+    /// The shape of the program's array. With no axes, its elements simply follow each other.
+    dims: &'a [u64],
+    in_memory: &'a Selection,
+    /// The bytes of the array up to its last selected element.
+    size: usize,
+}
+
+/// What "all" of a dataspace means in a dataset whose shape may be another.
+#[inline]
+fn all_of<'a>(dims: &[u64], dataset: &Dataset) -> Cow<'a, Selection> {
+    let own = dataset.dims();
+    if dims.len() != own.len() || *dims == *own {
+        return Cow::Borrowed(&Selection::All);
+    }
+    Cow::Owned(Selection::block(&Dims::from_elem(0, dims.len()), dims))
+}
+
+/// Makes sense of the ids of a transfer, and hands the result to `body`.
+#[inline]
+fn with_request(
+    dataset: &Dataset,
+    [datatype, memory_space, file_space]: [hid_t; 3],
+    settings: &Transfer,
+    body: impl FnOnce(Request) -> Result<()>,
+) -> Result<()> {
+    let (given, own);
+    let (extent, in_file) = match file_space {
+        H5S_ALL | H5S_PLIST => {
+            own = dataset.dataspace();
+            let listed = || settings.selection.as_ref().ok_or_else(|| Error::bad_value("the list has no selection"));
+            (&own, Cow::Borrowed(if file_space == H5S_ALL { &Selection::All } else { listed()? }))
+        }
+        _ => {
+            given = dataspace::get(file_space)?;
+            let selection = given.selection()?;
+            (
+                given.extent(),
+                if matches!(*selection, Selection::All) { all_of(given.dims(), dataset) } else { selection },
+            )
+        }
+    };
+    let count =
+        || if matches!(*in_file, Selection::All) { extent.element_count() } else { in_file.count(extent.dims()) };
+    let (space, selection);
+    let (dims, in_memory) = match memory_space {
+        H5S_ALL if !matches!(*in_file, Selection::All) => (extent.dims(), &*in_file),
+        H5S_ALL | H5S_BLOCK => (&[][..], &Selection::All),
+        _ => {
+            space = dataspace::get(memory_space)?;
+            selection = space.selection()?;
+            (space.dims(), &*selection)
+        }
+    };
+    let end = match in_memory {
+        Selection::All if memory_space == H5S_ALL || memory_space == H5S_BLOCK => count(),
+        Selection::All => in_memory.count(dims),
+        _ => in_memory.validate(dims).map(|()| in_memory.runs(dims).end())?,
+    };
+    let size = (end as usize).saturating_mul(datatype::H5Tget_size(datatype)?);
+    body(Request { in_file: &in_file, dims, in_memory, size })
+}
+
+/// Reads elements of a dataset.
+#[api(H5E_DATASET, H5E_READERROR, "can't read data", always, async = H5Dread_async)]
+pub fn H5Dread(
+    dataset: hid_t,
+    datatype: hid_t,
+    memory_space: hid_t,
+    file_space: hid_t,
+    transfer: hid_t,
+    buffer: Out<c_void>,
+) -> Result<()> {
+    let (open, settings) = (get(dataset)?, plist::transfer(transfer)?);
+    with_request(&open.dataset, [datatype, memory_space, file_space], &settings, |request| {
+        let (Request { in_file, dims, in_memory, .. }, bytes) = (&request, buffer.bytes(request.size)?);
+        let transform = settings.transform.as_ref().map(|it| it.on(datatype::get(datatype)?.datatype())).transpose()?;
+        let read = if settings.verifies { Dataset::read } else { Dataset::read_unverified };
+        datatype::reading(datatype, transfer, Some(&open.location), dims, in_memory, bytes, |memory: MemoryMut| {
+            Ok(read(&open.dataset, in_file, memory)?)
+        })?;
+        transform.inspect(|transform| transform.apply(dims, in_memory, bytes));
+        Ok(())
+    })
+}
+
+/// Writes elements of a dataset.
+#[api(H5E_DATASET, H5E_WRITEERROR, "can't write data", always, async = H5Dwrite_async)]
+pub fn H5Dwrite(
+    dataset: hid_t,
+    datatype: hid_t,
+    memory_space: hid_t,
+    file_space: hid_t,
+    transfer: hid_t,
+    buffer: In<c_void>,
+) -> Result<()> {
+    let (open, settings) = (get(dataset)?, plist::transfer(transfer)?);
+    with_request(&open.dataset, [datatype, memory_space, file_space], &settings, |request| {
+        let Request { in_file, dims, in_memory, size } = request;
+        let mut bytes = Cow::Borrowed(buffer.bytes(size)?);
+        if let Some(transform) = &settings.transform {
+            transform.on(datatype::get(datatype)?.datatype())?.apply(dims, in_memory, bytes.to_mut());
+        }
+        datatype::writing(datatype, transfer, Some(&open.location), dims, in_memory, &bytes, |memory| {
+            Ok(open.dataset.write(in_file, memory)?)
+        })
+    })
+}
+
+/// Calls `transfer` with the items at each position of the arrays.
+fn each<B: Copy>(
+    count: usize,
+    ids: [In<hid_t>; 4],
+    buffers: In<B>,
+    transfer: impl Fn([hid_t; 4], B) -> Result<()>,
+) -> Result<()> {
+    let [a, b, c, d] = ids.map(|ids| ids.slice(count));
+    let ids = [a?, b?, c?, d?];
+    buffers.slice(count)?.iter().enumerate().try_for_each(|(at, &buffer)| transfer(ids.map(|ids| ids[at]), buffer))
+}
+
+/// Reads elements of several datasets.
+#[api(H5E_DATASET, H5E_READERROR, "can't read data", always, async = H5Dread_multi_async)]
+pub fn H5Dread_multi(
+    count: usize,
+    datasets: In<hid_t>,
+    datatypes: In<hid_t>,
+    memory_spaces: In<hid_t>,
+    file_spaces: In<hid_t>,
+    transfer: hid_t,
+    buffers: In<Out<c_void>>,
+) -> Result<()> {
+    each(
+        count,
+        [datasets, datatypes, memory_spaces, file_spaces],
+        buffers,
+        |[dataset, datatype, memory, file], buffer| H5Dread(dataset, datatype, memory, file, transfer, buffer),
+    )
+}
+
+/// Writes elements of several datasets.
+#[api(H5E_DATASET, H5E_WRITEERROR, "can't write data", always, async = H5Dwrite_multi_async)]
+pub fn H5Dwrite_multi(
+    count: usize,
+    datasets: In<hid_t>,
+    datatypes: In<hid_t>,
+    memory_spaces: In<hid_t>,
+    file_spaces: In<hid_t>,
+    transfer: hid_t,
+    buffers: In<In<c_void>>,
+) -> Result<()> {
+    each(
+        count,
+        [datasets, datatypes, memory_spaces, file_spaces],
+        buffers,
+        |[dataset, datatype, memory, file], buffer| H5Dwrite(dataset, datatype, memory, file, transfer, buffer),
+    )
+}
+
+/// Gives the bytes that the variable-length data of the selected elements would take in memory.
+#[api(H5E_DATASET, H5E_CANTGET, "unable to get vlen buf size")]
+pub fn H5Dvlen_get_buf_size(dataset: hid_t, datatype: hid_t, space: hid_t, size: Out<hsize_t>) -> Result<()> {
+    /// Hands out the same scratch space each time, since nothing is read back.
+    extern "C" fn allocate(size: usize, context: *mut c_void) -> *mut c_void {
+        // SAFETY: the context is the pair below, which outlives the read.
+        let (total, scratch) = unsafe { &mut *context.cast::<(u64, Vec<u8>)>() };
+        *total += size as u64;
+        scratch.resize(scratch.len().max(size), 0);
+        scratch.as_mut_ptr().cast()
+    }
+    let mut tally = (0_u64, Vec::<u8>::new());
+    let settings =
+        Transfer { allocate: (Some(allocate), Context::new((&raw mut tally).cast())), ..Transfer::default() };
+    let list = id::Owned::new(plist::create(Kind::Transfer, Parts::default().with(settings))?);
+    let count = dataspace::get(space)?.count() as usize;
+    let mut elements = vec![0_u8; count.saturating_mul(datatype::H5Tget_size(datatype)?)];
+    // SAFETY: there is room for the selected elements.
+    H5Dread(dataset, datatype, H5S_BLOCK, space, list.get(), unsafe { Out::new(elements.as_mut_ptr().cast()) })?;
+    size.put(tally.0)
+}
