@@ -50,6 +50,7 @@ mod object;
 
 mod attribute;
 mod content;
+mod copy;
 mod dataset;
 pub mod diff;
 mod extents;
@@ -64,8 +65,8 @@ mod value;
 pub use ndarray::{self, s};
 pub use pentad_derive::H5Type;
 pub use pentad_engine::{
-    Error, ErrorKind, Link, LinkAccess, ObjectInfo, ObjectKind, Order, Recovered, Recovery, Result, SharedIndexSpec,
-    Target, check, driver,
+    CopyOptions, Error, ErrorKind, Link, LinkAccess, ObjectInfo, ObjectKind, Order, Recovered, Recovery, Result,
+    SharedIndexSpec, Target, check, driver,
 };
 pub use pentad_filters as filters;
 pub use pentad_format::file_space::{FileSpace, Strategy};

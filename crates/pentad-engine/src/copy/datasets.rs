@@ -2,6 +2,7 @@
 
 use bstr::ByteSlice;
 use pentad_array::{Memory, Selection};
+use pentad_format::{Dims, UNLIMITED};
 
 use super::blocks::for_each_block;
 use super::{Copier, Waiting, has_references};
@@ -14,6 +15,17 @@ use crate::{
 
 /// The most variable-length data that is held at once, unless one element has more.
 const MOST_HELD: usize = 64 << 20;
+
+/// An array of chunks with fewer slots than this is never too costly.
+const MANY_SLOTS: u64 = 1 << 20;
+
+/// Whether the copy of `source` would leave nearly all of a large array of chunks empty.
+fn is_sparse(source: &Dataset, creation: &DatasetCreation) -> Result<bool> {
+    let (LayoutSpec::Chunked(new), Some(old)) = (&creation.layout, source.chunk_dims()) else { return Ok(false) };
+    let reach: Dims = source.dims().iter().zip(source.max_dims()).map(|(&dim, &max)| if max == UNLIMITED { dim } else { max }).collect();
+    let slots = |chunk: &[u64]| reach.iter().zip(chunk).fold(1_u64, |slots, (dim, &side)| slots.saturating_mul(dim.div_ceil(side.max(1))));
+    Ok(slots(new) > MANY_SLOTS && source.chunk_count()? < slots(old) / 64)
+}
 
 impl Copier<'_> {
     pub(super) fn dataset(&mut self, source: &Object, place: Option<Place>, object: ObjectSpec) -> Result<Object> {
@@ -29,6 +41,7 @@ impl Copier<'_> {
         };
         let mut creation = chosen.unwrap_or(original);
         creation.object.large_attributes |= object.large_attributes;
+        creation.sparse |= is_sparse(&source, &creation)?;
         self.redirect_fill(&source, &mut creation)?;
         let datatype = source.named_type()?.map_or_else(|| source.datatype().clone().into(), TypeSpec::Named);
         let spec = DatasetSpec { datatype: self.type_spec(datatype)?, dataspace: source.dataspace(), creation };

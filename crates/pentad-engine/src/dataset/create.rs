@@ -8,7 +8,7 @@ use pentad_format::fill::{AllocationTime, Fill, FillTime, FillValue};
 use pentad_format::header::{Message, MessageKind, flags};
 use pentad_format::layout::{ChunkPlan, Chunking, IndexKind, Layout};
 use pentad_format::pipeline::Pipeline;
-use pentad_format::{Address, Dataspace, Datatype, Encoder, Release, UNLIMITED};
+use pentad_format::{Address, Bounds, Dataspace, Datatype, Encoder, Release, UNLIMITED};
 use smallvec::SmallVec;
 
 use super::backing::{External, Home, open_index};
@@ -232,7 +232,8 @@ fn layout_of(meta: &mut Meta, creation: &DatasetCreation, messages: &Messages) -
                 early: messages.fill.allocation == AllocationTime::Early,
                 raw_edges: creation.raw_edges,
             };
-            let chunking = Chunking::choose(&plan, meta.bounds)?;
+            let low = if creation.sparse { Release::Earliest } else { meta.bounds.low };
+            let chunking = Chunking::choose(&plan, Bounds { low, ..meta.bounds })?;
             open_index(meta, messages, &chunking).map(|_| Layout::Chunked(chunking))
         }
         LayoutSpec::Virtual(mappings) => mapped::create(meta, mappings, &messages.dataspace),

@@ -49,6 +49,8 @@ pub struct DatasetCreation {
     pub external: Vec<ExternalFile>,
     /// Whether chunks that reach past the dataset's edge skip the filters.
     pub raw_edges: bool,
+    /// Whether so few of its chunks will be stored that they need a B-tree, even where the bounds allow an array.
+    pub sparse: bool,
     /// Whether the header is made with no room to spare for attributes.
     pub minimal_header: bool,
 }

@@ -12,7 +12,7 @@ use pentad_format::{Address, UNLIMITED, Widths, btree2};
 use super::btree2::{BTree2, Parameters};
 use super::chunks::{ChunkIndex, ChunkRecord};
 use super::symbols::{self, Symbol};
-use super::{GO_ON, Visit};
+use super::{GO_ON, STOP, Visit};
 use crate::meta::Meta;
 use crate::{Access, Creation, File, IfExists, Kind, Result};
 
@@ -79,7 +79,12 @@ fn btree2_follows_its_model() {
                 header.root.map_or(Ok(()), |root| check_fill(meta, &header, root, header.depth()))?;
                 assert_eq!(tree.count(meta)?, model.len() as u64);
                 for (n, record) in model.values().enumerate() {
-                    assert_eq!(tree.nth(meta, n as u64)?.unwrap()[..], record[..]);
+                    let mut first = Vec::new();
+                    tree.for_each(meta, n as u64, &mut |_, found| {
+                        first.extend(found);
+                        STOP
+                    })?;
+                    assert_eq!(first, record[..]);
                 }
                 disjoint(|visit| tree.extents(meta, visit))
             });

@@ -317,20 +317,12 @@ pub(crate) fn touch(meta: &mut Meta, address: Address) -> Result<()> {
     Ok(())
 }
 
-/// Sets the times that the object keeps.
+/// Sets the object's times, of which a version 1 header keeps only `change`.
 pub(super) fn set_times(meta: &mut Meta, address: Address, times: Times) -> Result<()> {
-    let header = peek(meta, address)?;
-    if header.prefix().times.is_some() {
-        modify(meta, address)?.header.set_times(times);
-    } else if let Some(slot) = header.slot(MessageKind::MODIFICATION_TIME) {
-        replace_stored(
-            meta,
-            address,
-            slot,
-            &Message::new(MessageKind::MODIFICATION_TIME, 0, &encode_time(times.change)),
-        )?;
+    if peek(meta, address)?.prefix().times.is_some() {
+        return modify(meta, address).map(|node| node.header.set_times(times));
     }
-    Ok(())
+    set(meta, address, &Message::new(MessageKind::MODIFICATION_TIME, 0, &encode_time(times.change)))
 }
 
 /// Visits the header's chunks.

@@ -4,13 +4,13 @@ use ndarray::{AsArray, Dimension};
 use pentad_engine::{DatasetCreation, DatasetSpec, FillSpec, LayoutSpec, ObjectSpec};
 use pentad_format::Dataspace;
 
-use super::{AllocationTime, Dataset, DatasetAccess, ExternalFile, FillTime, chunk_shape, fill};
+use super::{AllocationTime, Dataset, DatasetAccess, ExternalFile, FillTime, VirtualSource, chunk_shape, fill, mapped};
 use crate::content::{Content, Data, content_methods};
 use crate::filters::{FilterSpec, id, spec};
 use crate::group::{creation_order, link_spec};
 use crate::transfer::{Transfer, rules};
 use crate::types::Element;
-use crate::{Datatype, Error, Extents, Group, NamedType, Result};
+use crate::{Datatype, Error, Extents, Group, NamedType, Result, Selection};
 
 /// The options of a new dataset. One that has filters or can grow gets a chunk shape by itself.
 ///
@@ -22,13 +22,14 @@ pub struct DatasetBuilder<'a> {
     pub(crate) creation: DatasetCreation,
     access: DatasetAccess,
     fill: Option<Result<pentad_engine::Element>>,
+    pub(super) mappings: Vec<(Selection, VirtualSource)>,
 }
 
 impl<'a> DatasetBuilder<'a> {
     #[inline]
     pub(crate) fn new(parent: &'a Group) -> Self {
         let creation = DatasetCreation { object: ObjectSpec::bare(), ..DatasetCreation::default() };
-        Self { parent, content: Content::default(), creation, access: DatasetAccess::DEFAULT, fill: None }
+        Self { parent, content: Content::default(), creation, access: DatasetAccess::DEFAULT, fill: None, mappings: Vec::new() }
     }
 
     content_methods!();
@@ -133,15 +134,20 @@ impl<'a> DatasetBuilder<'a> {
     }
 
     fn make(self, path: &[u8]) -> Result<Dataset> {
-        let Self { parent, content, mut creation, access, fill } = self;
+        let Self { parent, content, mut creation, access, fill, mappings } = self;
         let rules = rules(content.is_lossy);
         let (datatype, dataspace, data) = content.settle()?;
         if let Some(fill) = fill {
             creation.fill = FillSpec::Value(fill::convert(&fill?, datatype.datatype(), rules)?);
         }
+        if !mappings.is_empty() {
+            creation.layout = mapped::layout(mappings, dataspace.dims())?;
+        }
         choose_layout(&mut creation, &dataspace, datatype.datatype())?;
         let spec = DatasetSpec { datatype, dataspace, creation };
         let inner = parent.inner.create_dataset(path, &spec, &link_spec(path), &access)?;
+        // What is wrong with a source is for a read to report.
+        let _ = inner.follow_sources();
         let dataset = Dataset { inner, path: parent.path.join(path), rules };
         if let Some(Err(error)) = data.map(|data| data.write(Transfer::whole(&dataset))) {
             // The write's error is the one to report, and a file that cannot unlink will not commit either.

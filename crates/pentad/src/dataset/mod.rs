@@ -6,6 +6,8 @@ mod builder;
 mod chunk_shape;
 mod chunks;
 mod fill;
+mod mapped;
+mod scales;
 
 use ndarray::{Array, Array1, Array2, ArrayD, ArrayViewMut, AsArray, Dimension};
 use pentad_array::{Memory, MemoryMut, Rules, Selection as Elements};
@@ -16,6 +18,7 @@ use pentad_format::{Dataspace, Dims, UNLIMITED};
 
 pub use self::blocks::Block;
 pub use self::builder::DatasetBuilder;
+pub use self::mapped::{VirtualMapping, VirtualSource};
 use crate::filters::FilterSpec;
 use crate::object::Trail;
 use crate::transfer::{Container, Transfer};

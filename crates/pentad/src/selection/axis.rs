@@ -101,6 +101,12 @@ impl Axis {
         }))
     }
 
+    /// Such blocks without end, for the [mappings](crate::DatasetBuilder::map) of a virtual dataset.
+    pub fn unlimited(start: usize, stride: usize, block: usize) -> Self {
+        let (start, stride, block) = (start as u64, stride as u64, block as u64);
+        Self(Kind::Blocks(Slice { start, stride, count: pentad_format::UNLIMITED, block }))
+    }
+
     #[inline]
     fn range(start: Place, end: Place) -> Self {
         Self(Kind::Range { start, end, step: 1 })

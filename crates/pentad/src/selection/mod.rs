@@ -119,10 +119,23 @@ impl Selection {
         Self(Kind::Stored(elements))
     }
 
+    /// One side of a virtual mapping, which may reach past `dims` without end.
+    pub(crate) fn resolve_mapped(self, dims: &[u64]) -> Result<Elements> {
+        match self.0 {
+            Kind::Axes(axes) => resolve_axes(axes, dims).map(|resolved| resolved.elements),
+            Kind::Stored(elements) => Ok(elements),
+            _ => self.resolve(dims).map(|resolved| resolved.elements),
+        }
+    }
+
     #[inline]
     pub(crate) fn resolve(self, dims: &[u64]) -> Result<Resolved> {
         let elements = match self.0 {
-            Kind::Axes(axes) => return resolve_axes(axes, dims),
+            Kind::Axes(axes) => {
+                let resolved = resolve_axes(axes, dims)?;
+                resolved.elements.validate(dims)?;
+                return Ok(resolved);
+            }
             Kind::Points { rank, .. } if rank != dims.len() => {
                 return Err(Error::invalid(format!("each point needs {} coordinates", dims.len())));
             }
@@ -167,9 +180,7 @@ fn resolve_axes(axes: SmallVec<[Axis; 3]>, dims: &[u64]) -> Result<Resolved> {
         indices.push(Axis::from(..).resolve(indices.len(), size)?);
         shape.push(size);
     }
-    let elements = product(&indices, dims)?;
-    elements.validate(dims)?;
-    Ok(Resolved { elements, shape })
+    Ok(Resolved { elements: product(&indices, dims)?, shape })
 }
 
 /// Every combination of the axes' indices, in their order.

@@ -229,15 +229,6 @@ impl BTree2 {
         self.walk(meta, skip, &mut |_, _, _| {}, visit)
     }
 
-    pub fn nth(self, meta: &mut Meta, n: u64) -> Result<Option<Record>> {
-        let mut found = None;
-        self.for_each(meta, n, &mut |_, record| {
-            found = Some(Record::from_slice(record));
-            STOP
-        })?;
-        Ok(found)
-    }
-
     /// How many records come before `position`.
     pub(super) fn rank(self, meta: &mut Meta, position: &Position) -> Result<u64> {
         let mut rank = 0_u64;

@@ -2,8 +2,11 @@
 
 mod cache;
 mod chunks;
+mod copy;
 mod external;
+mod mapped;
 mod model;
+mod scales;
 mod values;
 
 use std::path::Path;
