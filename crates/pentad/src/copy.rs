@@ -23,7 +23,12 @@ impl Group {
     }
 
     /// Like [`copy`](Self::copy), with a say in what comes along.
-    pub fn copy_with(&self, source: impl Into<Object>, path: impl AsRef<[u8]>, options: &CopyOptions) -> Result<Object> {
+    pub fn copy_with(
+        &self,
+        source: impl Into<Object>,
+        path: impl AsRef<[u8]>,
+        options: &CopyOptions,
+    ) -> Result<Object> {
         let path = path.as_ref();
         self.inner.copy_object(path, &source.into().inner, options, &link_spec(path))?;
         self.object(path)

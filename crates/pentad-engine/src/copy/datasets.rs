@@ -22,8 +22,15 @@ const MANY_SLOTS: u64 = 1 << 20;
 /// Whether the copy of `source` would leave nearly all of a large array of chunks empty.
 fn is_sparse(source: &Dataset, creation: &DatasetCreation) -> Result<bool> {
     let (LayoutSpec::Chunked(new), Some(old)) = (&creation.layout, source.chunk_dims()) else { return Ok(false) };
-    let reach: Dims = source.dims().iter().zip(source.max_dims()).map(|(&dim, &max)| if max == UNLIMITED { dim } else { max }).collect();
-    let slots = |chunk: &[u64]| reach.iter().zip(chunk).fold(1_u64, |slots, (dim, &side)| slots.saturating_mul(dim.div_ceil(side.max(1))));
+    let reach: Dims = source
+        .dims()
+        .iter()
+        .zip(source.max_dims())
+        .map(|(&dim, &max)| if max == UNLIMITED { dim } else { max })
+        .collect();
+    let slots = |chunk: &[u64]| {
+        reach.iter().zip(chunk).fold(1_u64, |slots, (dim, &side)| slots.saturating_mul(dim.div_ceil(side.max(1))))
+    };
     Ok(slots(new) > MANY_SLOTS && source.chunk_count()? < slots(old) / 64)
 }
 

@@ -168,7 +168,10 @@ impl Region {
 
     /// Makes `range` free. None of it may be so already.
     pub fn put_back(&mut self, usage: Usage, range: Range<Address>) {
-        let Some(page) = self.page else { self.free.insert(range); return; };
+        let Some(page) = self.page else {
+            self.free.insert(range);
+            return;
+        };
         let first = range.start.next_multiple_of(page).min(range.end);
         let last = (range.end - range.end % page).max(first);
         self.free.insert(first..last);

@@ -29,7 +29,14 @@ impl<'a> DatasetBuilder<'a> {
     #[inline]
     pub(crate) fn new(parent: &'a Group) -> Self {
         let creation = DatasetCreation { object: ObjectSpec::bare(), ..DatasetCreation::default() };
-        Self { parent, content: Content::default(), creation, access: DatasetAccess::DEFAULT, fill: None, mappings: Vec::new() }
+        Self {
+            parent,
+            content: Content::default(),
+            creation,
+            access: DatasetAccess::DEFAULT,
+            fill: None,
+            mappings: Vec::new(),
+        }
     }
 
     content_methods!();

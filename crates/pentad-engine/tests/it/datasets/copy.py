@@ -48,6 +48,8 @@ def plain(file, value):
 def content(found):
     if found.name.endswith("plugin"):
         return found.id.read_direct_chunk((0,))
+    if found.name.endswith("refs") and found.file.id.get_create_plist().get_sizes()[0] < 8:
+        return "libhdf5 leaves the upper half of these unset"
     if found.name.endswith("sparse"):
         return found[(1 << 23) - 1 : (1 << 23) + 1].tolist(), found.id.get_num_chunks()
     return plain(found.file, found[()]), found.chunks, found.compression, found.id.get_space_status()

@@ -56,7 +56,9 @@ fn random_mapping(rng: &mut Rng, kind: u64) -> Mapping<Selection> {
             target.combine(SetOp::Union, &slab(&[Slice::span(rows, 1), source_across]), &[12, 12]).unwrap();
             map(file, &name, source, target)
         }
-        0 => map(file, &name, slab(&[source_across, random_slice(rng, rows)]), slab(&[random_slice(rng, rows), across])),
+        0 => {
+            map(file, &name, slab(&[source_across, random_slice(rng, rows)]), slab(&[random_slice(rng, rows), across]))
+        }
         1 => map(file, &name, slab(&[source_down, source_across]), slab(&[down, across])),
         _ => map(file, "s%b", slab(&[Slice::span(1, down.block), source_across]), slab(&[down, across])),
     }
@@ -107,14 +109,17 @@ fn random_mappings_read_as_in_libhdf5() {
     let (first, last) = (VirtualView::FirstMissing, VirtualView::LastAvailable);
     for (view, printf_gap) in [(last, 0), (first, 0), (last, 1), (last, 2)] {
         for number in 0..120 {
-            let expected: Vec<i32> = lines.next().unwrap().split_whitespace().map(|word| word.parse().unwrap()).collect();
+            let expected: Vec<i32> =
+                lines.next().unwrap().split_whitespace().map(|word| word.parse().unwrap()).collect();
             let access = DatasetAccess { view, printf_gap, ..DatasetAccess::DEFAULT };
-            let dataset = file.root().unwrap().open(format!("v{number}").as_bytes()).unwrap().into_dataset(&access).unwrap();
+            let dataset =
+                file.root().unwrap().open(format!("v{number}").as_bytes()).unwrap().into_dataset(&access).unwrap();
             let context = format!("{access:?} {:?}", dataset.creation().unwrap().layout);
             assert_eq!(get(&dataset, &Selection::All).unwrap(), expected, "{context}");
             for _ in 0..if expected.is_empty() { 0 } else { 3 } {
                 let (selection, mut part) = (random_selection(rng, &dataset.dims()), Vec::new());
-                let mut take = |run: pentad_array::Run| part.extend(run.stretches().flatten().map(|at| expected[at as usize]));
+                let mut take =
+                    |run: pentad_array::Run| part.extend(run.stretches().flatten().map(|at| expected[at as usize]));
                 selection.runs(&dataset.dims()).for_each(&mut take);
                 assert_eq!(get(&dataset, &selection).unwrap(), part, "{selection:?} {context}");
             }

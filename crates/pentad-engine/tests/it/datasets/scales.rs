@@ -14,7 +14,9 @@ fn scales_are_shared_with_libhdf5() {
     {
         let (data, x, y) = (plain(&file, "data", &[2, 3]), plain(&file, "x", &[2]), plain(&file, "y", &[3]));
         x.make_scale(Some(b"across")).unwrap();
-        [(0, &x), (0, &x), (1, &y), (1, &x)].into_iter().for_each(|(axis, scale)| data.attach_scale(axis, scale).unwrap());
+        [(0, &x), (0, &x), (1, &y), (1, &x)]
+            .into_iter()
+            .for_each(|(axis, scale)| data.attach_scale(axis, scale).unwrap());
         data.set_axis_label(1, b"down").unwrap();
         fails(data.attach_scale(2, &x), "no axis 2");
         fails(x.attach_scale(0, &y), "cannot have scales");
@@ -50,7 +52,8 @@ fn scales_are_shared_with_libhdf5() {
 fn threads_attach_one_scale_at_once() {
     let folder = tempfile::tempdir().unwrap();
     let file = create(&folder.path().join("f"), Release::V1_8);
-    let (scale, users) = (plain(&file, "x", &[2]), (0..60).map(|n| plain(&file, &n.to_string(), &[2])).collect::<Vec<_>>());
+    let (scale, users) =
+        (plain(&file, "x", &[2]), (0..60).map(|n| plain(&file, &n.to_string(), &[2])).collect::<Vec<_>>());
     std::thread::scope(|scope| {
         for users in users.chunks(15) {
             scope.spawn(|| users.iter().for_each(|user| user.attach_scale(0, &scale).unwrap()));
