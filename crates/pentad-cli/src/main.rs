@@ -1,10 +1,12 @@
 //! The `pentad` command. Invoked as `h5ls`, `h5dump` and so on, it is that tool.
 
 mod commands;
-#[allow(dead_code, unused_imports)]
 mod console;
+mod ddl;
 mod legacy;
 mod open;
+mod values;
+mod walk;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -43,5 +45,9 @@ fn arguments() -> Vec<OsString> {
         Some(name) => name.strip_prefix("h5").into_iter().collect(),
         None => Vec::new(),
     };
-    ["pentad"].into_iter().chain(subcommand).map(OsString::from).chain(arguments).collect()
+    let mut arguments: Vec<_> = ["pentad"].into_iter().chain(subcommand).map(OsString::from).chain(arguments).collect();
+    if arguments.get(1).is_some_and(|name| name == "dump") {
+        commands::dump::join_values(&mut arguments);
+    }
+    arguments
 }

@@ -3,6 +3,8 @@
 mod check;
 mod completions;
 mod diff;
+pub mod dump;
+mod ls;
 mod recover;
 mod run;
 
@@ -16,6 +18,10 @@ use anyhow::Result;
 pub enum Command {
     /// Compare two files, or two objects in them (h5diff).
     Diff(Box<diff::Options>),
+    /// List the objects in files, as h5ls does, or as a tree or JSON.
+    Ls(Box<ls::Options>),
+    /// Print the structure and values of files, as h5dump does.
+    Dump(Box<dump::Options>),
     /// Verify every structure and chunk of a file, and find overlapping and leaked space.
     Check(check::Options),
     /// Make a dead writer's file plain HDF5 again.
@@ -30,6 +36,8 @@ impl Command {
     pub fn run(self) -> Result<ExitCode> {
         match self {
             Self::Diff(options) => diff::run(&options),
+            Self::Ls(options) => ls::run(&options),
+            Self::Dump(options) => dump::run(&options),
             Self::Check(options) => check::run(&options),
             Self::Recover(options) => recover::run(&options),
             Self::Run(options) => run::run(&options),

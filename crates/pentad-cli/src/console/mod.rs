@@ -2,6 +2,7 @@
 
 mod output;
 mod progress;
+mod text;
 
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -9,6 +10,7 @@ use std::process::ExitCode;
 
 pub use output::{Output, printable};
 pub use progress::Progress;
+pub use text::{Count, List, Name, Padded, Quoted, Spaces, Text};
 
 /// Writes a line to standard error. Its control characters are escaped, since it may quote a file's text.
 pub fn complain(message: impl Display) {

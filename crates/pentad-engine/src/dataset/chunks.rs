@@ -125,6 +125,11 @@ impl Dataset {
         outcome.map_err(|error| self.blame(error))
     }
 
+    /// The address of its chunk index, once it has one.
+    pub fn index_address(&self) -> Result<Option<pentad_format::Address>> {
+        self.with_chunks(|backing, _| Ok(backing.index().lock().chunking().address))
+    }
+
     /// Visits the stored chunks in the order of the index. No lock is held during a call.
     pub fn chunks(&self, visit: &mut dyn FnMut(&ChunkInfo) -> ControlFlow<()>) -> Result<()> {
         let (mut listed, mut from) = (Vec::new(), None::<Dims>);

@@ -4,7 +4,7 @@ use std::ops::Deref;
 
 use pentad_format::header::{Header, Message, MessageKind, flags};
 use pentad_format::object::{Part, Shared};
-use pentad_format::{Address, Datatype, Decoder, Encoder};
+use pentad_format::{Address, Datatype, Decoder, Encoder, Widths};
 
 use super::{Object, ObjectKind, ObjectSpec, TypeSpec, header, shared};
 use crate::meta::Meta;
@@ -49,6 +49,15 @@ impl Object {
         })?;
         Ok(NamedType { object: self, datatype })
     }
+
+    /// The address of the named type that a dataset uses, if it uses one. This is quicker than opening the dataset.
+    pub fn named_type_address(&self) -> Result<Option<Address>> {
+        self.file().view(|meta| {
+            let widths = meta.widths;
+            let message = header::peek(meta, self.address())?.find(MessageKind::DATATYPE);
+            message.map_or(Ok(None), |message| committed(Part { is_shared: message.is_shared(), bytes: message.data }, widths))
+        })
+    }
 }
 
 /// The datatype of a dataset or named type, and the named type that it points to, if it does.
@@ -62,12 +71,15 @@ pub(crate) fn datatype_of(meta: &mut Meta, header: &Header) -> Result<(Datatype,
 /// Like [`datatype_of`], for a message's data.
 #[inline]
 pub(super) fn decode(meta: &mut Meta, part: Part) -> Result<(Datatype, Option<Address>)> {
-    let named = match part.is_shared.then(|| Shared::decode(part.bytes, meta.widths)).transpose()? {
-        Some(Shared::Committed(address)) => Some(address),
-        _ => None,
-    };
+    let named = committed(part, meta.widths)?;
     let bytes = shared::resolve(meta, &shared::part_message(MessageKind::DATATYPE, part))?;
     Ok((Datatype::decode(&mut Decoder::new("datatype message", &bytes, meta.widths))?, named))
+}
+
+#[inline]
+fn committed(part: Part, widths: Widths) -> Result<Option<Address>> {
+    let shared = part.is_shared.then(|| Shared::decode(part.bytes, widths)).transpose()?;
+    Ok(if let Some(Shared::Committed(address)) = shared { Some(address) } else { None })
 }
 
 impl TypeSpec {

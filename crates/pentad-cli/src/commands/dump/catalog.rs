@@ -1,0 +1,78 @@
+//! What a dump must know beyond the object at hand. Each fact costs a walk, so it is found when first needed.
+
+use foldhash::{HashMap, HashSet};
+use pentad_engine::{File, Flow, Object, ObjectKind, Order, Visit};
+use pentad_format::Address;
+
+/// The objects of the files that a dump has reached.
+pub struct Catalog {
+    order: Order,
+    is_reversed: bool,
+    /// By the file's id, which stays its own while it is kept here.
+    files: HashMap<usize, Entry>,
+}
+
+struct Entry {
+    file: File,
+    shown: HashSet<Address>,
+    paths: Option<HashMap<Address, Vec<u8>>>,
+    unnamed_types: Option<Vec<Address>>,
+}
+
+impl Catalog {
+    pub fn new(order: Order, is_reversed: bool) -> Self {
+        Self { order, is_reversed, files: HashMap::default() }
+    }
+
+    fn entry(&mut self, file: &File) -> &mut Entry {
+        let new = || Entry { file: file.clone(), shown: HashSet::default(), paths: None, unnamed_types: None };
+        self.files.entry(file.id()).or_insert_with(new)
+    }
+
+    /// Notes that `object` is being shown, and says whether for the first time.
+    pub fn is_first(&mut self, object: &Object) -> bool {
+        self.entry(object.file()).shown.insert(object.address())
+    }
+
+    /// The first path to `object`, if it has one.
+    pub fn path(&mut self, object: &Object) -> Option<&[u8]> {
+        let (order, is_reversed) = (self.order, self.is_reversed);
+        let Entry { file, paths, .. } = self.entry(object.file());
+        let paths = paths.get_or_insert_with(|| {
+            let mut paths = HashMap::from_iter([(file.root_address(), b"/".to_vec())]);
+            walk(file, order, is_reversed, |visit| {
+                if let Some(object) = visit.object.filter(|object| object.is_first) {
+                    paths.insert(object.address, [b"/", &**visit.path].concat());
+                }
+            });
+            paths
+        });
+        paths.get(&object.address()).map(Vec::as_slice)
+    }
+
+    /// The named types that datasets use but no link leads to, in the order of their first use.
+    pub fn unnamed_types(&mut self, file: &File) -> &[Address] {
+        let (order, is_reversed) = (self.order, self.is_reversed);
+        self.entry(file).unnamed_types.get_or_insert_with(|| {
+            let (mut used, mut settled) = (Vec::new(), HashSet::default());
+            walk(file, order, is_reversed, |visit| match visit.object {
+                Some(object) if object.kind == ObjectKind::NamedType => _ = settled.insert(object.address),
+                Some(object) if object.kind == ObjectKind::Dataset => {
+                    used.extend(object.open().and_then(|dataset| dataset.named_type_address()).ok().flatten());
+                }
+                _ => {}
+            });
+            used.retain(|&address| settled.insert(address));
+            used
+        })
+    }
+}
+
+/// Damage ends the walk quietly, since the dump reports it when it gets there.
+fn walk(file: &File, order: Order, is_reversed: bool, mut look: impl FnMut(Visit)) {
+    let mut look = |visit: Visit| {
+        look(visit);
+        Ok(Flow::Continue)
+    };
+    let _ = file.root().and_then(|root| root.visit_with(order, is_reversed, &mut look));
+}
