@@ -16,12 +16,12 @@ use anyhow::Result;
 #[derive(clap::Parser)]
 #[command(name = "pentad", version)]
 pub enum Command {
+    /// List the objects in files, also as a tree or JSON (h5ls).
+    Ls(Box<ls::Options>),
+    /// Print the structure and values of files (h5dump).
+    Dump(Box<dump::Options>),
     /// Compare two files, or two objects in them (h5diff).
     Diff(Box<diff::Options>),
-    /// List the objects in files, as h5ls does, or as a tree or JSON.
-    Ls(Box<ls::Options>),
-    /// Print the structure and values of files, as h5dump does.
-    Dump(Box<dump::Options>),
     /// Verify every structure and chunk of a file, and find overlapping and leaked space.
     Check(check::Options),
     /// Make a dead writer's file plain HDF5 again.

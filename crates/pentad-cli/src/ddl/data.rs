@@ -2,24 +2,24 @@
 
 use anyhow::Result;
 use pentad_array::{Selection, Slice};
+use pentad_format::Datatype;
 use pentad_format::datatype::Class;
 
 use super::Printer;
 use crate::console::{List, complain};
 use crate::values::{Extent, Marks, Pen, Rules, Source, Writer, write_binary, write_text};
 
+pub(super) fn has_time(datatype: &Datatype) -> bool {
+    datatype.contains(&|class| matches!(class, Class::Time(_)))
+}
+
 impl Printer {
     /// Writes a `SUBSET` block.
     pub fn subset(&mut self, source: Source, slices: &[Slice]) -> Result<()> {
         self.line("SUBSET {");
         self.indented(|this| {
-            let fields: [(_, fn(&Slice) -> u64); 4] = [
-                ("START", |slice| slice.start),
-                ("STRIDE", |slice| slice.stride),
-                ("COUNT", |slice| slice.count),
-                ("BLOCK", |slice| slice.block),
-            ];
-            for (name, field) in fields {
+            for (field, name) in ["START", "STRIDE", "COUNT", "BLOCK"].into_iter().enumerate() {
+                let field = |slice: &Slice| [slice.start, slice.stride, slice.count, slice.block][field];
                 if slices.is_empty() && matches!(name, "COUNT" | "BLOCK") {
                     this.line((name, " ( DEFAULT );"));
                 } else {
@@ -79,7 +79,7 @@ impl Printer {
             Selection::from_slices(slices.iter().copied())?.validate(source.dataspace().dims())?;
         }
         let datatype = source.datatype();
-        if !self.style.is_raw && datatype.contains(&|class| matches!(class, Class::Time(_))) {
+        if !self.style.is_raw && has_time(datatype) {
             complain("values that hold a time are left out, since the format does not say what it means");
             return Ok(());
         }

@@ -1,7 +1,7 @@
 //! How a dataset is stored: its layout, filters and fill value.
 
 use anyhow::Result;
-use pentad_array::{Arena, MemoryMut, Rules, Selection, Slice};
+use pentad_array::{Selection, Slice};
 use pentad_engine::{Dataset, DatasetCreation, FillSpec, LayoutSpec};
 use pentad_format::datatype::Placement;
 use pentad_format::fill::{AllocationTime, FillTime};
@@ -9,6 +9,7 @@ use pentad_format::mapping::Mapping;
 use pentad_format::pipeline::{FilterSpec, id};
 
 use super::Printer;
+use super::data::has_time;
 use super::types::limit;
 use crate::console::{List, Name, Quoted, Spaces};
 use crate::values::{INDENT, Writer};
@@ -53,7 +54,7 @@ impl Printer {
     }
 
     fn layout(&mut self, dataset: &Dataset, creation: &DatasetCreation) -> Result<()> {
-        let stored = dataset.storage_size()?;
+        let stored = self.tolerate(dataset.storage_size())?.unwrap_or(0);
         match &creation.layout {
             LayoutSpec::Compact => {
                 self.line("COMPACT");
@@ -182,15 +183,11 @@ impl Printer {
         match &creation.fill {
             FillSpec::Undefined => self.line("VALUE  H5D_FILL_VALUE_UNDEFINED"),
             FillSpec::Default => self.line("VALUE  H5D_FILL_VALUE_DEFAULT"),
+            FillSpec::Value(_) if has_time(dataset.datatype()) => self.line("VALUE  "),
             FillSpec::Value(element) => {
                 let (style, level) = (self.style.clone(), self.pen.level - 1);
                 let writer = Writer::new(dataset.datatype(), dataset.file(), &self.places, style, level)?;
-                let (mut bytes, mut arena, mut text) = (vec![0; writer.datatype.size], Arena::new(), Vec::new());
-                element.read(
-                    MemoryMut::flat(&writer.datatype, &mut bytes).with_rules(Rules::Libhdf5).with_sink(&mut arena),
-                )?;
-                writer.write(&bytes, &arena, &mut text)?;
-                self.line(("VALUE  ", text));
+                self.line(("VALUE  ", writer.spell(element)?));
             }
         }
         Ok(())

@@ -76,6 +76,7 @@ impl Printer {
         let selection = Selection::decode(&mut Decoder::new("region reference", stored, object.file().widths()))?;
         let (open, kind) = match selection {
             Selection::All | Selection::None => return Ok(()),
+            Selection::Slab(ref slab) if slab.unlimited_axis().is_some() => return Ok(()),
             Selection::Points(_) => ("{", "REGION_TYPE POINT  "),
             _ => (" {", "REGION_TYPE BLOCK  "),
         };

@@ -8,6 +8,7 @@ use pentad_array::{Arena, native_with};
 use pentad_format::Datatype;
 use pentad_format::datatype::{ByteOrder, Class, Padding};
 
+use super::read::{change_leaves, held};
 use super::{Extent, Source};
 use crate::console::Output;
 
@@ -30,10 +31,12 @@ pub enum Form {
 pub fn write_binary(source: Source, extent: &Extent, form: Form, out: &mut Output) -> Result<()> {
     let mut datatype = match form {
         Form::File => source.datatype().placed(Arena::PLACEMENT),
-        _ => native_with(source.datatype(), Arena::PLACEMENT)?,
+        Form::Native => held(source.datatype(), Arena::PLACEMENT)?,
+        Form::Le | Form::Be => native_with(source.datatype(), Arena::PLACEMENT)?,
     };
     if matches!(form, Form::Le | Form::Be) {
-        set_order(&mut datatype, if form == Form::Le { ByteOrder::Little } else { ByteOrder::Big });
+        let order = if form == Form::Le { ByteOrder::Little } else { ByteOrder::Big };
+        change_leaves(&mut datatype, &|leaf| set_order(leaf, order));
     }
     let is_plain = is_plain(&datatype);
     source.read(extent, &datatype, true, |batch| {
@@ -47,16 +50,11 @@ pub fn write_binary(source: Source, extent: &Extent, form: Form, out: &mut Outpu
     })
 }
 
-/// Changes the byte order of a native type.
+/// Changes the byte order of a native number.
 fn set_order(datatype: &mut Datatype, order: ByteOrder) {
     match &mut datatype.class {
         Class::Integer { bits, .. } | Class::Bitfield(bits) => bits.order = order,
         Class::Float(float) => float.bits.order = order,
-        Class::Sequence(base) | Class::Complex(base) => set_order(Arc::make_mut(base), order),
-        Class::Array(array) => set_order(&mut Arc::make_mut(array).base, order),
-        Class::Compound(members) => {
-            Arc::make_mut(members).iter_mut().for_each(|member| set_order(&mut member.datatype, order));
-        }
         Class::Enum(labels) if order != ByteOrder::NATIVE => {
             let labels = Arc::make_mut(labels);
             set_order(&mut labels.base, order);

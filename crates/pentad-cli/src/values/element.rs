@@ -5,12 +5,14 @@ use std::sync::Arc;
 use anyhow::Result;
 use bytemuck::pod_read_unaligned as load;
 use foldhash::HashMap;
-use pentad_array::{Arena, Number, native_with};
-use pentad_engine::File;
+use pentad_array::{Arena, Number};
+use pentad_engine::{Element, File};
 use pentad_format::Datatype;
 use pentad_format::datatype::{Class, Padding, ReferenceKind};
 
 use super::escape::{self, Hex, Table};
+use super::pen::FILLER;
+use super::read::{Batch, has_references, held};
 use super::{Bits, INDENT, Places, Style, Template};
 use crate::console::{Name, Spaces, Text};
 
@@ -98,10 +100,9 @@ impl Writer {
     /// For elements that `file` stores as `stored`, on lines that are indented to `level`.
     pub fn new(stored: &Datatype, file: &File, places: &Arc<Places>, style: Style, level: usize) -> Result<Self> {
         let is_raw = style.is_raw && !stored.is_indirect();
-        let datatype = if is_raw { stored.clone() } else { native_with(stored, Arena::PLACEMENT)? };
+        let datatype = if is_raw { stored.clone() } else { held(stored, Arena::PLACEMENT)? };
         let root = if is_raw { Node::Bytes } else { Node::new(&datatype, &style, level) };
-        let has_references = stored.contains(&|class| matches!(class, Class::Reference(_)));
-        Ok(Self { datatype, style, root, references: has_references.then(|| (file.clone(), places.clone())) })
+        Ok(Self { datatype, style, root, references: has_references(stored).then(|| (file.clone(), places.clone())) })
     }
 
     /// Whether an element's text may hold a [`BREAK`](super::BREAK).
@@ -114,9 +115,12 @@ impl Writer {
         self.references.is_some()
     }
 
-    /// Appends one element.
-    pub fn write(&self, element: &[u8], arena: &Arena, out: &mut Vec<u8>) -> Result<()> {
-        self.write_node(&self.root, element, arena, out).map(drop)
+    /// The text of one element.
+    pub fn spell(&self, element: &Element) -> Result<Vec<u8>> {
+        let (batch, mut text) = (Batch::filled(1, &self.datatype, |memory| element.read(memory))?, Vec::new());
+        self.write_node(&self.root, &batch.bytes, &batch.arena, &mut text)?;
+        text.retain(|&byte| byte != FILLER);
+        Ok(text)
     }
 
     /// Appends each element, and calls `after` behind it.
@@ -243,7 +247,6 @@ fn write_integer(bytes: &[u8], is_signed: bool, bits: Option<Bits>, out: &mut Ve
 fn write_float(bytes: &[u8], template: &Template, out: &mut Vec<u8>) {
     out.extend(template.before.bytes());
     let value = match bytes.len() {
-        2 => Some(load::<half::f16>(bytes).to_f64()),
         4 => Some(load::<f32>(bytes).into()),
         8 => Some(load::<f64>(bytes)),
         _ => None,

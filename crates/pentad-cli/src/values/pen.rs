@@ -5,6 +5,9 @@ use crate::console::{Spaces, Text};
 /// Marks a place where a line may be broken. It is never printed.
 pub const BREAK: u8 = 1;
 
+/// Takes up a column while lines are broken, and is then removed.
+pub(super) const FILLER: u8 = 0;
+
 /// The columns in one level of indentation.
 pub const INDENT: usize = 3;
 
@@ -107,7 +110,7 @@ impl Pen {
             self.was_broken = false;
             return;
         }
-        let size = text.iter().filter(|&&byte| byte as i8 >= b' ' as i8).count();
+        let size = text.iter().filter(|&&byte| byte == FILLER || matches!(byte, b' '..0x80)).count();
         let is_better_below = self.was_broken || self.fits(self.margin, size);
         self.wants_line |= self.rules.keeps_whole && !self.fits(self.column, size) && is_better_below;
         self.was_broken = false;

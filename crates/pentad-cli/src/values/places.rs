@@ -9,7 +9,11 @@ use pentad_format::Address;
 use pentad_format::datatype::ReferenceKind;
 use pentad_format::reference::{Part, Reference};
 
+use super::pen::FILLER;
 use crate::console::{Name, Text};
+
+/// The tools print a pointer where we print an address. Ours counts as wide, so that lines break at the same places.
+const POINTER_DIGITS: usize = 14;
 
 /// The files that have been met. It keeps them open.
 #[derive(Default)]
@@ -114,10 +118,13 @@ impl Places {
         match (kind, &object) {
             (ReferenceKind::Region, _) => "DATASET".append_to(out),
             (_, None) => return "<unknown>".append_to(out),
-            (_, Some(object)) if numbers_files => {
-                (keyword(object.kind()), "-", self.number(file), ":", object.address()).append_to(out);
+            (_, Some(object)) => {
+                let file = numbers_files.then(|| ("-", self.number(file), ":"));
+                (keyword(object.kind()), file, (!numbers_files).then_some(" ")).append_to(out);
+                let end = out.len() + POINTER_DIGITS;
+                object.address().append_to(out);
+                out.resize(end.max(out.len()), FILLER);
             }
-            (_, Some(object)) => (keyword(object.kind()), " ", object.address()).append_to(out),
         }
         " \"".append_to(out);
         object.iter().for_each(|object| self.write_path(object, out));

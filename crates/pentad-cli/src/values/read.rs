@@ -1,9 +1,11 @@
 //! Reading elements in batches of bounded size.
 
+use std::sync::Arc;
+
 use anyhow::{Context, Result};
-use pentad_array::{Arena, MemoryMut, Rules, Selection};
+use pentad_array::{Arena, MemoryMut, Rules, Selection, native_with};
 use pentad_engine::{Attribute, Dataset, File};
-use pentad_format::datatype::Class;
+use pentad_format::datatype::{Class, Placement};
 use pentad_format::{Dataspace, Datatype};
 
 use super::Extent;
@@ -23,7 +25,6 @@ pub enum Source<'a> {
 }
 
 /// Elements, and what they point to.
-#[derive(Default)]
 pub struct Batch {
     pub bytes: Vec<u8>,
     pub arena: Arena,
@@ -91,17 +92,54 @@ impl<'a> Source<'a> {
     }
 
     fn read_part(self, selection: &Selection, count: u64, datatype: &Datatype) -> Result<Batch> {
+        Batch::filled(count, datatype, |memory| match self {
+            Self::Dataset(dataset) => dataset.read(selection, memory),
+            Self::Attribute(attribute) => attribute.read(memory),
+        })
+    }
+}
+
+impl Batch {
+    /// The `count` elements that `read` supplies.
+    pub fn filled(
+        count: u64,
+        datatype: &Datatype,
+        read: impl FnOnce(MemoryMut) -> pentad_engine::Result<()>,
+    ) -> Result<Self> {
         let bytes = (count as usize).checked_mul(datatype.size).and_then(|size| bytemuck::try_zeroed_vec(size).ok());
-        let mut batch = Batch { bytes: bytes.context("the elements do not fit in memory")?, arena: Arena::new() };
-        let mut memory = MemoryMut::flat(datatype, &mut batch.bytes).with_rules(Rules::Libhdf5);
-        if datatype.is_indirect() {
-            memory = memory.with_sink(&mut batch.arena);
-        }
-        match self {
-            Self::Dataset(dataset) => dataset.read(selection, memory)?,
-            Self::Attribute(attribute) => attribute.read(memory)?,
-        }
+        let mut batch = Self { bytes: bytes.context("the elements do not fit in memory")?, arena: Arena::new() };
+        // libhdf5's rules would leave the older references as bytes.
+        let rules = if has_references(datatype) { Rules::Lossy } else { Rules::Libhdf5 };
+        let memory = MemoryMut::flat(datatype, &mut batch.bytes).with_rules(rules);
+        read(if datatype.is_indirect() { memory.with_sink(&mut batch.arena) } else { memory })?;
         Ok(batch)
+    }
+}
+
+pub fn has_references(datatype: &Datatype) -> bool {
+    datatype.contains(&|class| matches!(class, Class::Reference(_)))
+}
+
+/// The type that h5dump holds `stored` in: the native one, where C has no half precision.
+pub fn held(stored: &Datatype, placement: Placement) -> Result<Datatype> {
+    let is_small = |class: &Class| matches!(class, Class::Float(float) if float.bits.precision <= 16);
+    if !stored.contains(&is_small) {
+        return Ok(native_with(stored, placement)?);
+    }
+    let mut widened = stored.clone();
+    change_leaves(&mut widened, &|leaf| leaf.size = if is_small(&leaf.class) { leaf.size.max(4) } else { leaf.size });
+    Ok(native_with(&widened, placement)?)
+}
+
+/// Calls `change` on each number, string and enumeration in `datatype`.
+pub fn change_leaves(datatype: &mut Datatype, change: &dyn Fn(&mut Datatype)) {
+    match &mut datatype.class {
+        Class::Sequence(base) | Class::Complex(base) => change_leaves(Arc::make_mut(base), change),
+        Class::Array(array) => change_leaves(&mut Arc::make_mut(array).base, change),
+        Class::Compound(members) => {
+            Arc::make_mut(members).iter_mut().for_each(|member| change_leaves(&mut member.datatype, change));
+        }
+        _ => change(datatype),
     }
 }
 

@@ -9,7 +9,8 @@ use pentad_engine::pool::{self, Task};
 use pentad_format::datatype::Placement;
 
 use super::extent::Run;
-use super::read::Batch;
+use super::pen::FILLER;
+use super::read::{Batch, held};
 use super::{Extent, Pen, Source, Writer};
 use crate::console::{Output, Text};
 
@@ -27,7 +28,7 @@ struct Piece {
 pub fn write_text(source: Source, extent: &Extent, writer: Writer, pen: &mut Pen, out: &mut Output) -> Result<()> {
     let (space, writer, gap) = (source.dataspace(), Arc::new(writer), pen.rules.gap);
     let (dims, size) = (space.dims(), writer.datatype.size);
-    let size_in_c = if writer.datatype.is_indirect() { size_in_c(source)? } else { size };
+    let size_in_c = if writer.datatype.is_indirect() { held(source.datatype(), Placement::C)?.size } else { size };
     let (runs, left) = (extent.runs(dims, size_in_c as u64), extent.count(dims));
     let shows_progress = !out.is_terminal();
     let mut layout = Layout { capacity: pen.rules.capacity, pen, out, dims, runs, run: Run::default(), done: 0, left };
@@ -59,10 +60,6 @@ pub fn write_text(source: Source, extent: &Extent, writer: Writer, pen: &mut Pen
         return outcome;
     }
     tasks.into_iter().try_for_each(|task| layout.place(task.join()?, &writer)).and(outcome)
-}
-
-fn size_in_c(source: Source) -> Result<usize> {
-    Ok(pentad_array::native_with(source.datatype(), Placement::C)?.size)
 }
 
 fn spell(writer: &Writer, batch: &Batch, range: Range<usize>, gap: &str) -> Result<Piece> {
@@ -103,7 +100,7 @@ impl Layout<'_> {
         if let (0, Some(last)) = (self.left, ends.last_mut()) {
             *last -= separator;
         }
-        let (mut start, mut rest) = (0, ends.as_slice());
+        let (mut start, mut rest, before) = (0, ends.as_slice(), self.out.buffer().len());
         while !rest.is_empty() {
             let (first, most) = self.next_stretch();
             let ends = rest.split_off(..most.min(rest.len() as u64) as usize).expect("that many are left");
@@ -118,6 +115,9 @@ impl Layout<'_> {
                 start = ends[ends.len() - 1] + gap;
             }
             self.done += ends.len() as u64;
+        }
+        if writer.needs_file() {
+            self.out.buffer().extract_if(before.., |byte| *byte == FILLER).for_each(drop);
         }
         Ok(self.out.spill()?)
     }

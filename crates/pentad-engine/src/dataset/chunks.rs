@@ -3,7 +3,8 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use pentad_format::Dims;
+use pentad_format::layout::IndexKind;
+use pentad_format::{Address, Dims};
 
 use super::backing::{Backing, Batch, Home};
 use super::geometry::{Positions, product};
@@ -11,7 +12,7 @@ use super::messages::Messages;
 use super::shared::Elements;
 use super::{Change, Dataset};
 use crate::heap::local::LocalHeap;
-use crate::index::chunks::ChunkRecord;
+use crate::index::chunks::{ChunkIndex, ChunkRecord, ChunkVisit};
 use crate::{Error, IndexSize, Kind, Result};
 
 /// How many chunks are listed under the lock at once.
@@ -44,6 +45,29 @@ pub enum Allocated {
 fn info(backing: &Backing, coords: &[u64], ChunkRecord { address, size, mask }: ChunkRecord) -> ChunkInfo {
     let start = backing.elements_of(coords).map(|side| side.start).collect();
     ChunkInfo { start, offset: address.saturating_add(backing.core.storage.base), size, mask }
+}
+
+fn is_implicit(index: &ChunkIndex) -> bool {
+    index.chunking().index == IndexKind::Implicit
+}
+
+/// Visits the stored chunks. An implicit index has room for the largest shape, but only those in `dims` count.
+fn for_each(backing: &Backing, dims: &[u64], from: Option<&[u64]>, visit: ChunkVisit) -> Result<()> {
+    backing.view(|meta, index| {
+        let is_implicit = is_implicit(index);
+        index.for_each(meta, from, &mut |coords, record| {
+            let is_beyond =
+                is_implicit && coords.iter().zip(&backing.chunk).zip(dims).any(|((at, side), &dim)| at * side >= dim);
+            if is_beyond { ControlFlow::Continue(()) } else { visit(coords, record) }
+        })
+    })
+}
+
+/// The chunks along each axis of `dims`, if the index is implicit and has them.
+fn implicit_grid(backing: &Backing, dims: &[u64]) -> Option<Dims> {
+    let index = backing.index().lock();
+    let grid = dims.iter().zip(&backing.chunk).map(|(dim, &side)| dim.div_ceil(side));
+    (is_implicit(&index) && index.chunking().address.is_some()).then(|| grid.collect())
 }
 
 /// The chunk that holds the element at `position`.
@@ -126,7 +150,7 @@ impl Dataset {
     }
 
     /// The address of its chunk index, once it has one.
-    pub fn index_address(&self) -> Result<Option<pentad_format::Address>> {
+    pub fn index_address(&self) -> Result<Option<Address>> {
         self.with_chunks(|backing, _| Ok(backing.index().lock().chunking().address))
     }
 
@@ -135,16 +159,14 @@ impl Dataset {
         let (mut listed, mut from) = (Vec::new(), None::<Dims>);
         loop {
             let mut next = None;
-            self.with_chunks(|backing, _| {
-                backing.view(|meta, index| {
-                    index.for_each(meta, from.as_deref(), &mut |coords, record| {
-                        if listed.len() == LISTING {
-                            next = Some(coords.into());
-                            return ControlFlow::Break(());
-                        }
-                        listed.push(info(backing, coords, record));
-                        ControlFlow::Continue(())
-                    })
+            self.with_chunks(|backing, dims| {
+                for_each(backing, dims, from.as_deref(), &mut |coords, record| {
+                    if listed.len() == LISTING {
+                        next = Some(coords.into());
+                        return ControlFlow::Break(());
+                    }
+                    listed.push(info(backing, coords, record));
+                    ControlFlow::Continue(())
                 })
             })?;
             if listed.drain(..).try_for_each(|chunk| visit(&chunk)).is_break() || next.is_none() {
@@ -156,13 +178,24 @@ impl Dataset {
 
     /// The number of stored chunks.
     pub fn chunk_count(&self) -> Result<u64> {
-        self.with_chunks(|backing, _| backing.view(|meta, index| index.count(meta)))
+        self.with_chunks(|backing, dims| match implicit_grid(backing, dims) {
+            Some(grid) => Ok(grid.iter().product()),
+            None => backing.view(|meta, index| index.count(meta)),
+        })
     }
 
     /// The chunk that [`chunks`](Self::chunks) shows after `index` others.
     pub fn chunk_at(&self, index: u64) -> Result<Option<ChunkInfo>> {
-        self.with_chunks(|backing, _| {
-            Ok(backing.view(|meta, all| all.nth(meta, index))?.map(|(coords, record)| info(backing, &coords, record)))
+        self.with_chunks(|backing, dims| {
+            let found = match implicit_grid(backing, dims) {
+                Some(grid) if index >= grid.iter().product() => None,
+                Some(mut coords) => {
+                    coords.iter_mut().rev().fold(index, |rest, side| rest / std::mem::replace(side, rest % *side));
+                    backing.view(|meta, all| all.get(meta, &coords))?.map(|record| (coords, record))
+                }
+                None => backing.view(|meta, all| all.nth(meta, index))?,
+            };
+            Ok(found.map(|(coords, record)| info(backing, &coords, record)))
         })
     }
 
@@ -198,13 +231,11 @@ impl Dataset {
     /// The bytes that its elements take.
     pub fn storage_size(&self) -> Result<u64> {
         match &self.shared().elements {
-            Elements::Blocks(backing) if backing.is_chunked() => self.with_chunks(|backing, _| {
+            Elements::Blocks(backing) if backing.is_chunked() => self.with_chunks(|backing, dims| {
                 let mut total = 0_u64;
-                backing.view(|meta, index| {
-                    index.for_each(meta, None, &mut |_, record| {
-                        total = total.saturating_add(record.size);
-                        ControlFlow::Continue(())
-                    })
+                for_each(backing, dims, None, &mut |_, record| {
+                    total = total.saturating_add(record.size);
+                    ControlFlow::Continue(())
                 })?;
                 Ok(total)
             }),

@@ -55,7 +55,9 @@ impl Object {
         self.file().view(|meta| {
             let widths = meta.widths;
             let message = header::peek(meta, self.address())?.find(MessageKind::DATATYPE);
-            message.map_or(Ok(None), |message| committed(Part { is_shared: message.is_shared(), bytes: message.data }, widths))
+            message.map_or(Ok(None), |message| {
+                committed(Part { is_shared: message.is_shared(), bytes: message.data }, widths)
+            })
         })
     }
 }

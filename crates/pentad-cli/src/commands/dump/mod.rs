@@ -63,7 +63,7 @@ pub fn run(options: &Options) -> Result<ExitCode> {
     for name in &options.files {
         let Some(file) = printer.tolerate(options.storage.open(name))? else { break };
         let mut dump = Dump { plan: &plan, file: &file, catalog: Catalog::new(plan.order, plan.is_reversed) };
-        printer.raw(("HDF5 ", Quoted(name.as_os_str().as_bytes()), " {"));
+        printer.raw(("HDF5 ", Quoted(file.name().as_os_str().as_bytes()), " {"));
         let outcome = dump.file(&requests, &mut printer);
         printer.tolerate(outcome)?;
         printer.raw("\n}\n");

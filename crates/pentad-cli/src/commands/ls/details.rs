@@ -82,7 +82,10 @@ pub fn storage(dataset: &Dataset, options: &Options, out: &mut Printer) -> Resul
         Class::Sequence(_) => field("Storage", "information not available", out),
         Class::Reference(_) => field("Storage", "reference information not available", out),
         _ => {
-            let (logical, stored) = (dataset.dataspace().element_count().saturating_mul(size), dataset.storage_size()?);
+            let (logical, stored) = (
+                dataset.dataspace().element_count().saturating_mul(size),
+                out.tolerate(dataset.storage_size())?.unwrap_or(0),
+            );
             let share = (stored > 0).then(|| {
                 let mut digits = Vec::new();
                 FloatFormat::fixed(2).write(logical as f64 * 100.0 / stored as f64, &mut digits);

@@ -1,9 +1,8 @@
 //! The lines of h5ls that name objects and links.
 
 use anyhow::{Context, Result};
-use bstr::{BString, ByteSlice};
+use bstr::ByteSlice;
 use foldhash::HashSet;
-use pentad_engine::driver::DriverSpec;
 use pentad_engine::{DatasetAccess, Object, ObjectKind, Order, Target};
 use pentad_format::{Dataspace, UNLIMITED};
 
@@ -20,8 +19,7 @@ pub struct Listing<'a> {
     start: &'a Start<'a>,
     /// The bytes that are left off the front of each path.
     hidden: usize,
-    /// The paths in links that have been followed, by their class.
-    followed: HashSet<(u8, BString, BString)>,
+    followed: HashSet<Target>,
 }
 
 impl<'a> Listing<'a> {
@@ -30,11 +28,11 @@ impl<'a> Listing<'a> {
     }
 
     pub fn run(mut self, out: &mut Printer) -> Result<()> {
-        let Start { file, name, path } = self.start;
+        let Start { file, path } = self.start;
         let (root, path) = (file.root()?, path.unwrap_or(b"/"));
         out.places.number(file);
         if self.options.verbose {
-            out.raw(("Opened \"", Name(name), "\" with ", driver_name(&file.access().driver), " driver.\n"));
+            out.raw(("Opened \"", Name(self.start.name()), "\" with ", file.access().driver.name(), " driver.\n"));
         }
         if path != b"/" {
             match root.link(path.trim_end_with(|c| c == '/')) {
@@ -70,7 +68,7 @@ impl<'a> Listing<'a> {
     /// The first column, with `note` at its right.
     fn name<'b>(&self, path: &'b [u8], note: &'static str) -> impl Text + use<'a, 'b> {
         let (path, is_full) = (&path[self.hidden.min(path.len())..], self.options.full || self.options.recursive);
-        let file = (is_full && self.options.files.len() > 1).then_some((Escaped::name(self.start.name), "/"));
+        let file = (is_full && self.options.files.len() > 1).then_some((Escaped::name(self.start.name()), "/"));
         let name = if is_full { path } else { path.rsplit_str("/").next().unwrap_or(path) };
         (Padded((file, Escaped::name(name)), 24 - note.len()), note, " ")
     }
@@ -114,30 +112,29 @@ impl<'a> Listing<'a> {
     fn link(&mut self, path: &[u8], target: &Target, out: &mut Printer) -> Result<()> {
         let options = self.options;
         out.raw(self.name(path, ""));
-        let (file, inner, is_followed) = match target {
+        let is_followed = match target {
             Target::Soft(inner) => {
                 out.raw(("Soft Link {", Name(inner), "}"));
-                (BString::default(), inner, options.follow_symlinks)
+                options.follow_symlinks
             }
             Target::External { file, path: inner } => {
-                out.raw((
-                    "External Link {",
-                    Name(file),
-                    if inner.starts_with(b"/") { "/" } else { "//" },
-                    Name(inner),
-                    "}",
-                ));
-                (file.clone(), inner, options.follow_symlinks || options.external)
+                let slashes = if inner.starts_with(b"/") { "/" } else { "//" };
+                out.raw(("External Link {", Name(file), slashes, Name(inner), "}"));
+                options.follow_symlinks || options.external
             }
-            _ => return Ok(out.raw("UD Link {cannot follow UD links}\n")),
+            _ => {
+                out.raw("UD Link {cannot follow UD links}");
+                false
+            }
         };
         if !is_followed {
-            return Ok(out.raw("\n"));
+            out.raw("\n");
+            return Ok(());
         }
         // The whole path is resolved, so the limit on links in a path also ends this recursion.
         let object = self.start.file.root()?.open(path);
         match object {
-            _ if !self.followed.insert((target.class(), file, inner.clone())) => out.raw(" {Already Visited}\n"),
+            _ if !self.followed.insert(target.clone()) => out.raw(" {Already Visited}\n"),
             Err(_) => out.raw(" {**NOT FOUND**}\n"),
             Ok(ref object) => {
                 out.raw(" {");
@@ -161,18 +158,5 @@ fn word(object: &Object) -> &'static str {
         ObjectKind::Group => "Group",
         ObjectKind::Dataset => "Dataset",
         ObjectKind::NamedType => "Type",
-    }
-}
-
-fn driver_name(driver: &DriverSpec) -> &'static str {
-    match driver {
-        DriverSpec::Sec2 => "sec2",
-        DriverSpec::Stdio => "stdio",
-        DriverSpec::Core(_) => "core",
-        DriverSpec::Direct(_) => "direct",
-        DriverSpec::Family(_) => "family",
-        DriverSpec::Multi(_) => "multi",
-        DriverSpec::Remote(_) => "ros3",
-        _ => "unknown",
     }
 }

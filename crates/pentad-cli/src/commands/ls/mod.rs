@@ -91,8 +91,14 @@ pub struct Options {
 /// A file, and the path in it that was asked for.
 struct Start<'a> {
     file: File,
-    name: &'a [u8],
     path: Option<&'a [u8]>,
+}
+
+impl Start<'_> {
+    /// The file's name, which unlike the argument holds no secret of a URL.
+    fn name(&self) -> &[u8] {
+        self.file.name().as_os_str().as_bytes()
+    }
 }
 
 pub fn run(options: &Options) -> Result<ExitCode> {
@@ -127,7 +133,7 @@ impl Options {
                 break;
             }
             match self.storage.open(place) {
-                Ok(file) => return Ok(Start { file, name, path: (!path.is_empty()).then_some(path) }),
+                Ok(file) => return Ok(Start { file, path: (!path.is_empty()).then_some(path) }),
                 Err(error) if is_missing(&error) => first_error = first_error.or(Some(error)),
                 Err(error) => return Err(error),
             }

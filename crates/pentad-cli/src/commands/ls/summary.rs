@@ -71,7 +71,7 @@ pub fn gather(
 ) -> Result<()> {
     let path = start.path.unwrap_or(b"/");
     let mut show = |path: &[u8], found: Found| {
-        let entry = Entry { file: text(start.name), path: text(path), ..Entry::default() };
+        let entry = Entry { file: text(start.name()), path: text(path), ..Entry::default() };
         take(match found {
             Found::Object(object, None) => describe(object, entry, has_attributes),
             Found::Object(object, first) => Ok(Entry { kind: kind(&object), same_as: first.map(text), ..entry }),

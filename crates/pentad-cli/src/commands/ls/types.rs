@@ -147,7 +147,7 @@ fn string_words(encoding: Encoding) -> impl Text {
 }
 
 fn native_name(datatype: &Datatype) -> Option<&'static str> {
-    static NAMES: [(Datatype, &str); 15] = [
+    static NAMES: [(Datatype, &str); 14] = [
         (Datatype::I8, "signed char"),
         (Datatype::U8, "unsigned char"),
         (Datatype::I16, "short"),
@@ -156,7 +156,6 @@ fn native_name(datatype: &Datatype) -> Option<&'static str> {
         (Datatype::U32, "unsigned int"),
         (Datatype::I64, "long"),
         (Datatype::U64, "unsigned long"),
-        (Datatype::F16, "_Float16"),
         (Datatype::F32, "float"),
         (Datatype::F64, "double"),
         (Datatype::bitfield(1, ByteOrder::NATIVE), "8-bit field"),
