@@ -21,6 +21,9 @@ use crate::{Access, Creation, Error, ErrorKind, Kind, Result};
 /// The kinds in the multi driver's order. libhdf5 keeps global heaps with the elements, whatever their own member.
 const HOMES: [Kind; KINDS] = [Kind::Superblock, Kind::BTree, Kind::Raw, Kind::Raw, Kind::LocalHeap, Kind::Header];
 
+/// Only the members of a multi file start at addresses like these.
+const FAR_OUT: u64 = 1 << 56;
+
 fn downcast<D: Driver>(store: &Store) -> Option<&D> {
     (store.driver() as &dyn Any).downcast_ref()
 }
@@ -105,6 +108,10 @@ pub(super) fn load(meta: &mut Meta, access: &Access) -> Result<u64> {
         store.driver().accept_info(&info)?;
         store.refresh()?;
         return Ok(divide(meta));
+    }
+    if meta.superblock.extension.is_some_and(|address| address >= FAR_OUT.max(end)) {
+        // The record is in another member, so only its address tells.
+        store.driver().accept_info(&pentad_store::DriverInfo { name: Multi::NAME, data: Vec::new() })?;
     }
     // A wrong driver is the likelier cause of a short file, and a short file that of an unreadable record.
     let info = recorded(meta);

@@ -111,7 +111,7 @@ pub trait Driver: Any + Send + Sync {
 fn refuse_foreign(info: &DriverInfo) -> io::Result<()> {
     let why = match info.name {
         family::NAME => "it is one member of a family: open it with the family driver, by a name such as `data%05d.h5`",
-        multi::NAME => {
+        Multi::NAME => {
             "it is one member of several: open it with the split or multi driver, by the name without its ending"
         }
         _ => return Ok(()),

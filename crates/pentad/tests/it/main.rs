@@ -1,7 +1,9 @@
 //! The Rust API as its users meet it, with h5py on the other side.
 
 mod append;
+mod drivers;
 mod errors;
+mod filters;
 mod objects;
 mod selections;
 mod storage;

@@ -17,8 +17,6 @@ use crate::spec::names::substitute;
 use crate::spec::{KINDS, MultiSpec};
 use crate::{Piece, extent};
 
-pub(super) const NAME: [u8; 8] = *b"NCSAmult";
-
 /// A set of files that reads as one, with zeros between the members.
 pub struct Multi {
     name: PathBuf,
@@ -83,6 +81,9 @@ impl State {
 }
 
 impl Multi {
+    /// What the superblock calls the driver.
+    pub const NAME: [u8; 8] = *b"NCSAmult";
+
     pub(crate) fn open(name: &Path, mode: Mode, spec: &MultiSpec) -> io::Result<Self> {
         let mut spec = spec.clone();
         let entry = |index: usize| {
@@ -254,11 +255,11 @@ impl Driver for Multi {
     }
 
     fn info(&self) -> Option<DriverInfo> {
-        Some(DriverInfo { name: NAME, data: self.state.read().layout.encode() })
+        Some(DriverInfo { name: Self::NAME, data: self.state.read().layout.encode() })
     }
 
     fn accept_info(&self, info: &DriverInfo) -> io::Result<()> {
-        if info.name != NAME {
+        if info.name != Self::NAME {
             return super::refuse_foreign(info);
         }
         let (layout, mut state) = (Layout::decode(&info.data)?, self.state.write());
