@@ -4,6 +4,12 @@ use std::marker::PhantomData;
 use std::ops::Range;
 use std::ptr::copy_nonoverlapping;
 
+/// A transfer of this many bytes outgrows the processor's caches.
+const STREAMED_TOTAL: u64 = 16 << 20;
+
+/// A shorter stretch has too few whole cache lines to gain from streaming.
+const STREAMED_STRETCH: usize = 512;
+
 /// `repeat` stretches of `length` bytes, whose starts lie `stride` apart.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Stretches {
@@ -36,13 +42,21 @@ impl Stretches {
 pub(crate) struct Buffer<'a> {
     start: *mut u8,
     len: usize,
+    /// Whether long stretches go past the processor's caches.
+    streams: bool,
     borrow: PhantomData<&'a mut [u8]>,
 }
 
 impl<'a> Buffer<'a> {
     #[inline]
     pub fn new(bytes: &'a mut [u8]) -> Self {
-        Self { start: bytes.as_mut_ptr(), len: bytes.len(), borrow: PhantomData }
+        Self { start: bytes.as_mut_ptr(), len: bytes.len(), streams: false, borrow: PhantomData }
+    }
+
+    /// A buffer into which `total` bytes will be copied. If no cache can hold them, reading the old bytes is spared.
+    #[inline]
+    pub(super) fn for_total(bytes: &'a mut [u8], total: u64) -> Self {
+        Self { streams: total >= STREAMED_TOTAL, ..Self::new(bytes) }
     }
 
     /// A second handle on the same bytes.
@@ -66,6 +80,10 @@ impl<'a> Buffer<'a> {
     pub fn copy(&mut self, to: Stretches, src: &[u8], from: Stretches) {
         let from = Stretches { length: to.length, repeat: to.repeat, ..from };
         assert!(to.end() <= self.len && from.end() <= src.len(), "a stretch lies outside its buffer");
+        if self.streams && to.length >= STREAMED_STRETCH {
+            to.ranges().zip(from.ranges()).for_each(|(to, from)| stream(&src[from], self.slice(to)));
+            return end_streaming();
+        }
         // SAFETY: every stretch was just checked to be inside its buffer, and a shared borrow cannot overlap ours.
         unsafe { copy(src.as_ptr().add(from.start), from.stride, self.start.add(to.start), to) }
     }
@@ -77,6 +95,41 @@ impl<'a> Buffer<'a> {
         } else {
             to.ranges().for_each(|range| fill(self.slice(range), element));
         }
+    }
+}
+
+/// Copies whole cache lines straight to memory. [`end_streaming`] must come before `dst` is used.
+#[cfg(target_arch = "x86_64")]
+#[inline]
+fn stream(src: &[u8], dst: &mut [u8]) {
+    use std::arch::x86_64::{_mm_loadu_si128, _mm_stream_si128};
+
+    let start = (dst.as_ptr().addr().wrapping_neg() % 64).min(dst.len());
+    let end = start + (dst.len() - start) / 64 * 64;
+    dst[..start].copy_from_slice(&src[..start]);
+    let (from, to) = (src[start..end].as_chunks::<64>().0, dst[start..end].as_chunks_mut::<64>().0);
+    for (from, to) in from.iter().zip(to) {
+        for at in [0, 16, 32, 48] {
+            // SAFETY: both have 16 bytes from `at`, and `to` starts a cache line. Every x86-64 has SSE2.
+            unsafe { _mm_stream_si128(to[at..].as_mut_ptr().cast(), _mm_loadu_si128(from[at..].as_ptr().cast())) };
+        }
+    }
+    dst[end..].copy_from_slice(&src[end..]);
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn stream(src: &[u8], dst: &mut [u8]) {
+    dst.copy_from_slice(src);
+}
+
+/// Orders streamed stores before whatever follows.
+#[inline]
+fn end_streaming() {
+    // SAFETY: every x86-64 has SSE.
+    #[cfg(target_arch = "x86_64")]
+    #[allow(unused_unsafe)]
+    unsafe {
+        std::arch::x86_64::_mm_sfence();
     }
 }
 

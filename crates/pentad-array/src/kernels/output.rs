@@ -28,7 +28,7 @@ impl<'a> Output<'a> {
     pub fn new(plan: &'a Plan<'a>, memory: &'a mut [u8], size: usize) -> Self {
         let claimed = std::iter::repeat_with(AtomicBool::default).take(plan.len()).collect();
         let turns = (plan.len() > 1 && plan.memory().has_repeats()).then(Mutex::default);
-        Self { plan, buffer: Buffer::new(memory), size, claimed, turns }
+        Self { plan, buffer: Buffer::for_total(memory, plan.count().saturating_mul(size as u64)), size, claimed, turns }
     }
 
     /// Takes the `index`th part of the plan until the result is dropped. It panics if that part is taken.

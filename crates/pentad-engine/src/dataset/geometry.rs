@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use pentad_array::{Plan, Region};
+use pentad_array::{Plan, Region, Selection, Slice};
 use pentad_format::Dims;
 
 /// The most bytes in a band, so that one stays in a processor's own cache.
@@ -93,6 +93,23 @@ impl Geometry {
     #[inline]
     pub fn stored_len(&self, coords: &[u64], dims: &[u64]) -> u64 {
         if self.is_chunked() { self.block_len } else { self.live(coords, dims) }
+    }
+
+    /// The block and the position in it, if a valid `selection` is one stretch of one block.
+    #[inline]
+    pub fn stretch(&self, selection: &Selection) -> Option<(Dims, u64)> {
+        let Selection::Slab(slab) = selection else { return None };
+        let (mut coords, mut position, mut has_begun) = (Dims::new(), 0, false);
+        for (slice, &size) in slab.slices().iter().zip(&self.block[..]) {
+            let Slice { start, count: 1, block: len, .. } = slice.joined() else { return None };
+            let (at, into) = if start < size { (0, start) } else { (start / size, start % size) };
+            if len > size - into || (has_begun && len < size) {
+                return None;
+            }
+            coords.push(at);
+            (position, has_begun) = (position * size + into, has_begun || len > 1);
+        }
+        Some((coords, position))
     }
 
     /// The bytes before a band of a contiguous array.

@@ -159,6 +159,12 @@ fn selected(shared: &Shared, state: &State, selection: &Selection) -> Result<u64
     Ok(selection.count(&state.dims))
 }
 
+/// The position of the first element of a valid selection in an array of some shape, if the others follow it.
+#[inline]
+fn first_of_stretch((selection, dims): (&Selection, &[u64])) -> Option<usize> {
+    if let Selection::All = selection { Some(0) } else { selection.runs(dims).contiguous()?.start.try_into().ok() }
+}
+
 impl Dataset {
     /// The registry has counted the handle.
     #[inline]

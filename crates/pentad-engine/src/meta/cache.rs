@@ -14,6 +14,12 @@ use crate::{Error, Result};
 /// What an entry costs beside its node's own footprint.
 const OVERHEAD: usize = 96;
 
+/// Object headers come and go in batches of this many, so that going through many objects reuses warm memory.
+const HEADER_BATCH: usize = 128;
+
+/// A header that costs more than this is not worth loading again for that.
+const SMALL_HEADER: usize = 2048;
+
 /// A node of any type.
 trait Stored: Any + Send + Sync {
     fn store(&self, sink: &mut Sink, address: Address) -> Result<()>;
@@ -66,6 +72,9 @@ pub(super) struct Cache {
     slots: HashMap<Address, Slot>,
     /// Every dirty slot's address, and some that have since been removed.
     dirty: Vec<Address>,
+    /// The object headers that came before `batch_start` or were used then, and those that have come since.
+    headers: [Vec<Address>; 2],
+    batch_start: u64,
     clock: u64,
     cost: usize,
 }
@@ -93,6 +102,7 @@ impl Cache {
             Entry::Vacant(entry) => {
                 let slot = entry.insert(Slot::new(Arc::new(load()?), 0));
                 self.cost += slot.cost;
+                self.headers[1].extend(slot.is_object_header().then_some(address));
                 slot
             }
         };
@@ -123,6 +133,7 @@ impl Cache {
         self.clock += 1;
         let slot = Slot { dirty: true, ..Slot::new(Arc::new(node), self.clock) };
         self.cost += slot.cost;
+        self.headers[1].extend(slot.is_object_header().then_some(address));
         self.cost -= self.slots.insert(address, slot).map_or(0, |old| old.cost);
         self.dirty.push(address);
     }
@@ -147,6 +158,31 @@ impl Cache {
             slot.dirty
         });
         outcome
+    }
+
+    #[inline]
+    pub fn has_header_batch(&self) -> bool {
+        self.headers[1].len() >= HEADER_BATCH
+    }
+
+    /// Drops the small object headers that went unused while the latest batch came. With no `sink`, dirty ones stay.
+    #[inline(never)]
+    pub fn retire_headers(&mut self, mut sink: Option<&mut Sink>) -> Result<()> {
+        let mut older = std::mem::take(&mut self.headers[0]);
+        let idle_since = std::mem::replace(&mut self.batch_start, self.clock);
+        self.headers.swap(0, 1);
+        for address in older.drain(..) {
+            let Entry::Occupied(entry) = self.slots.entry(address) else { continue };
+            let slot = entry.get();
+            if slot.last_use > idle_since {
+                self.headers[0].push(address);
+            } else if slot.node.cost() <= SMALL_HEADER && (sink.is_some() || !slot.dirty) {
+                sink.iter_mut().filter(|_| slot.dirty).try_for_each(|sink| slot.node.store(sink, address))?;
+                self.cost -= entry.remove().cost;
+            }
+        }
+        self.headers[1] = older;
+        Ok(())
     }
 
     /// Drops the half of the nodes that was used longest ago.

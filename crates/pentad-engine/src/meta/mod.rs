@@ -158,6 +158,10 @@ impl Meta {
     /// Brings the cache within its budget. Long walks call this between steps.
     #[inline]
     pub fn trim(&mut self) -> Result<()> {
+        if self.cache.has_header_batch() {
+            let mut sink = Sink { storage: &self.storage, scratch: &mut self.scratch, widths: self.widths };
+            self.cache.retire_headers(self.unpublished.is_none().then_some(&mut sink))?;
+        }
         while self.cache.cost() > BUDGET {
             if self.unpublished.is_some() {
                 self.write_nodes()?;

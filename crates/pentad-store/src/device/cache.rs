@@ -16,6 +16,9 @@ use crate::{PAGE, Piece, Traits, extent};
 
 pub(super) const DEFAULT_SIZE: usize = 32 << 20;
 
+/// Over the system's own cache, faulting in more memory than this costs more than reading again.
+const BUFFERED_SIZE: usize = 1 << 20;
+
 pub(super) struct Cache {
     /// Longer reads gain nothing from a copy, and go around.
     pub largest_read: usize,
@@ -79,7 +82,7 @@ impl Content {
 impl Cache {
     pub fn new(traits: &Traits, capacity: usize, page: usize) -> Self {
         let (block, growth, longest_run, largest_read) =
-            if traits.remote { (512 << 10, 4, 16 << 20, 512 << 10) } else { (PAGE as usize, 2, 128 << 10, 8 << 10) };
+            if traits.remote { (512 << 10, 4, 16 << 20, 512 << 10) } else { (1 << 10, 2, 64 << 10, 8 << 10) };
         let block = block.max(page).max(traits.alignment).next_power_of_two();
         Self {
             largest_read: largest_read.max(page).max(traits.alignment),

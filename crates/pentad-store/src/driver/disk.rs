@@ -13,7 +13,7 @@ use super::{Driver, Identity, Lock, Locked, Traits, system, write_zeros};
 use crate::{Piece, adjacent};
 
 /// From this size on, it pays to tell the file system of a whole range at once.
-const LARGE: u64 = 1 << 20;
+const LARGE: u64 = 512 << 10;
 
 /// The most slices that one vectored write takes.
 const MOST_SLICES: usize = 1024;

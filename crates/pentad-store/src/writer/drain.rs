@@ -16,7 +16,7 @@ const EVERYTHING: Range<u64> = 0..u64::MAX;
 /// Up to this many pages are compared with the file, so that only the bytes that changed are journalled.
 const MOST_COMPARED: usize = 64;
 
-/// A shorter run of whole pages stays staged, since its neighbours may yet come.
+/// A shorter run of pages stays staged, since its neighbours may yet come.
 const LONG_RUN: usize = 16;
 
 /// A run of blank bytes this long is worth an entry of its own, which saves staging it.
@@ -81,10 +81,11 @@ impl Writer {
 
     /// Makes room in staging: first by writing what costs nothing extra, and at the limit by writing everything.
     fn relieve(&mut self) -> io::Result<()> {
-        let is_whole = |page: &&Page| page.is_dirty_throughout(&(page.offset..page.offset + PAGE));
-        let mut whole: Vec<u64> = self.staging.pages().filter(is_whole).map(|page| page.offset).collect();
-        whole.sort_unstable();
-        for run in whole.chunk_by(|first, second| first + PAGE == *second).filter(|run| run.len() >= LONG_RUN) {
+        // Filling a few holes later costs less than the memory for all the pages around them.
+        let is_ripe = |page: &&Page| page.dirty().map(|dirty| dirty.end - dirty.start).sum::<u64>() >= PAGE / 2;
+        let mut ripe: Vec<u64> = self.staging.pages().filter(is_ripe).map(|page| page.offset).collect();
+        ripe.sort_unstable();
+        for run in ripe.chunk_by(|first, second| first + PAGE == *second).filter(|run| run.len() >= LONG_RUN) {
             self.write_out_fresh(&(run[0]..run[run.len() - 1] + PAGE))?;
         }
         let limit = self.options.staging_size;

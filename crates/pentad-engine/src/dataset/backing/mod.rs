@@ -176,6 +176,12 @@ impl Backing {
         (if self.has_filters() { 128 << 10 } else { 512 << 10 } / self.block_bytes).clamp(1, 1024)
     }
 
+    /// How many are worth writing at once. File systems do best with long runs.
+    #[inline]
+    pub fn blocks_per_write(&self, bytes: usize) -> usize {
+        if self.has_filters() { self.blocks_per_task() } else { bytes.div_ceil(self.block_bytes).min(8192) }
+    }
+
     /// Whether each blank element takes room in the heap.
     pub fn has_costly_fill(&self) -> bool {
         self.fill_type.is_some()

@@ -20,6 +20,9 @@ use crate::pool::{self, Task};
 /// Used-up blocks beyond this many bytes leave even if the present request touched them.
 const RIPE_BYTES: usize = 4 << 20;
 
+/// About how many bytes with no filters are written back at once.
+const TRIP_BYTES: usize = 1 << 20;
+
 pub(super) type Departure = Task<Result<Trip>>;
 
 /// Blocks that are written back together.
@@ -70,7 +73,7 @@ impl Cache {
     }
 
     fn per_trip(&self) -> usize {
-        self.backing.blocks_per_task()
+        self.backing.blocks_per_write(TRIP_BYTES)
     }
 
     /// Whether anything written is not yet in the store.
@@ -130,7 +133,9 @@ impl Cache {
             Ok(())
         });
         sent.map_err(|error| self.backing.core.poison(error))?;
-        if self.departures.len() > 3 * pool::threads() { self.land_oldest() } else { Ok(()) }
+        // File systems take one write to a file at a time, so only filters keep more threads busy.
+        let most = if self.backing.has_filters() { 3 * pool::threads() } else { 2 };
+        if self.departures.len() > most { self.land_oldest() } else { Ok(()) }
     }
 
     fn board(&mut self, slots: &[Slot], is_for_good: bool) -> Result<Trip> {

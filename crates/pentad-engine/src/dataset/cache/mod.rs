@@ -118,7 +118,7 @@ pub(super) enum Wish {
     /// Keep it.
     Keep,
     /// Keep it once reading it piecemeal has cost enough. This piece costs so many bytes.
-    Rent(u64),
+    Rent { cost: u64, is_piecemeal: bool },
 }
 
 impl Block {
@@ -292,6 +292,32 @@ impl Cache {
         self.entries.requeue(slot, queue);
     }
 
+    /// Copies `count` elements from position `at` of a block into `out`, if it is at hand. This is a whole request.
+    #[inline]
+    pub fn read_stretch(&mut self, coords: &[u64], at: u64, count: u64, out: &mut [u8]) -> bool {
+        let Some(slot) = self.entries.find(coords) else { return false };
+        let Content::Held(block @ Block { is_loaded: true, .. }) = &self.entries[slot].content else { return false };
+        let size = count as usize * self.backing.element;
+        out[..size].copy_from_slice(&block.bytes[at as usize * self.backing.element..][..size]);
+        let is_dirty = !block.dirty.is_empty();
+        (self.request, self.hits) = (self.request + 1, self.hits + 1);
+        self.touch(slot, count, self.backing.live(coords, &self.dims), is_dirty);
+        true
+    }
+
+    /// Copies `bytes` to position `at` of a block, if that is being written already. It starts a request.
+    #[inline]
+    pub fn write_stretch(&mut self, coords: &[u64], at: u64, count: u64, bytes: &[u8]) -> bool {
+        let Some(slot) = self.entries.find(coords).filter(|&slot| self.is_dirty(slot)) else { return false };
+        let (size, live) = (self.backing.element, self.backing.live(coords, &self.backing.max));
+        let block = self.block(slot);
+        block.bytes_mut()[at as usize * size..][..count as usize * size].copy_from_slice(&bytes[..count as usize * size]);
+        block.mark(at..at + count);
+        (self.request, self.hits) = (self.request + 1, self.hits + 1);
+        self.touch(slot, count, live, true);
+        true
+    }
+
     /// Looks for a block of which `count` elements are to be read.
     pub fn find(&mut self, coords: &[u64], count: u64, wish: impl FnOnce() -> Wish) -> Result<Found> {
         let known = self.entries.find(coords);
@@ -321,8 +347,10 @@ impl Cache {
         let keeps = match wish {
             Wish::Pass | Wish::Note => false,
             Wish::Keep => true,
-            Wish::Rent(cost) => {
-                let is_known = entry.rent > 0;
+            Wish::Rent { cost, is_piecemeal } => {
+                // A caller that keeps making requests of a few costly pieces each is moving through tiles.
+                let is_tile = is_piecemeal && self.request > 4 && cost >= self.backing.block_bytes as u64 / 2;
+                let is_known = entry.rent > 0 || is_tile;
                 entry.rent = entry.rent.saturating_add(cost);
                 !is_used_up && is_known && entry.rent >= self.backing.block_bytes as u64 / 4
             }

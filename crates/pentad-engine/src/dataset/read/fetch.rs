@@ -7,7 +7,7 @@ use pentad_array::{Context, Pair, Part};
 use super::Reader;
 use crate::Result;
 use crate::dataset::backing::CALL_COST;
-use crate::dataset::cache::{Block, Need};
+use crate::dataset::cache::{Block, Need, Wish};
 use crate::dataset::scratch::{Room, Scratch};
 use crate::index::chunks::ChunkRecord;
 use crate::meta::zeroed;
@@ -50,10 +50,13 @@ fn piecemeal_cost(part: &Part, span: &Range<u64>, element: usize) -> Option<u64>
     (cost < whole).then_some(cost)
 }
 
-/// What reading a part of a block with no filters costs, in bytes.
-pub(super) fn cost(part: &Part, element: usize) -> u64 {
+/// The wish for a block with no filters, of which `part` is to be read.
+pub(super) fn rent(part: &Part, element: usize, is_small_request: bool) -> Wish {
     let span = part.span();
-    piecemeal_cost(part, &span, element).unwrap_or(CALL_COST + (span.end - span.start) * element as u64)
+    match piecemeal_cost(part, &span, element) {
+        Some(cost) => Wish::Rent { cost, is_piecemeal: is_small_request },
+        None => Wish::Rent { cost: CALL_COST + (span.end - span.start) * element as u64, is_piecemeal: false },
+    }
 }
 
 impl Reader<'_> {

@@ -97,6 +97,19 @@ impl Request<'_> {
         {
             return backing.read(address, &mut bytes[..size as usize]);
         }
+        if let Some(cache) = shared.existing_cache().filter(|_| conversion.is_identity())
+            && let Some((coords, at)) = backing.stretch(selection)
+            && let Some(first) = super::first_of_stretch(place)
+            && cache.lock().read_stretch(&coords, at, selection.count(dims), &mut bytes[first * backing.element..])
+        {
+            return Ok(());
+        }
+        self.run_blocks(backing, bytes, context)
+    }
+
+    #[inline(never)]
+    fn run_blocks(&self, backing: &Arc<Backing>, bytes: &mut [u8], context: &mut Context) -> Result<()> {
+        let Self { state: State { dims, .. }, selection, place, .. } = *self;
         let plan = Plan::new(selection, dims, &backing.block, place.0, place.1)?;
         let outcome = self.run_plan(backing, &plan, bytes, context);
         if let Home::External(files) = &backing.home {
@@ -185,7 +198,7 @@ impl Reader<'_> {
             true if is_costly && part.index() == 0 => Wish::Note,
             true => Wish::Pass,
             false if is_costly => Wish::Keep,
-            false => Wish::Rent(fetch::cost(part, self.backing.element)),
+            false => fetch::rent(part, self.backing.element, self.plan.len() <= ONE_ROUND / 4),
         }
     }
 

@@ -12,6 +12,9 @@ use crate::dataset::geometry::Positions;
 use crate::dataset::scratch::Scratch;
 use crate::{Result, pool};
 
+/// About how many bytes with no filters are written at once.
+const RUN: usize = 2 << 20;
+
 /// When batches of this many bytes wait for a slow one, they stop waiting.
 const MOST_WAITING: usize = 64 << 20;
 
@@ -42,7 +45,7 @@ pub(super) fn write(writer: &Writer, backing: &std::sync::Arc<Backing>, dims: &[
         Positions::count(bounds) == plan.count() && !matches!(writer.selection, Selection::Points(_))
     };
     let covered = backing.is_split().then(|| writer.selection.bounds(dims)).flatten().filter(is_box);
-    let (line, step) = (Mutex::new(Line::default()), backing.blocks_per_task());
+    let (line, step) = (Mutex::new(Line::default()), backing.blocks_per_write(RUN));
     writer.shared.existing_cache().into_iter().for_each(|cache| cache.lock().begin());
 
     let task = |number: usize| {

@@ -94,6 +94,19 @@ impl Writer<'_> {
             let address = backing.address().expect("the dataset has its space") + start * backing.element as u64;
             return backing.write(&mut [(address, bytes)]).map_err(|error| self.core.poison(error));
         }
+        if let Some(cache) = self.shared.existing_cache().filter(|_| self.conversion.is_identity())
+            && let Some((coords, at)) = backing.stretch(self.selection)
+            && let Some(first) = super::first_of_stretch(self.place)
+            && let mut cache = cache.lock()
+            && cache.write_stretch(&coords, at, count, &self.bytes[first * backing.element..])
+        {
+            return cache.end_write().map_err(|error| self.core.poison(error));
+        }
+        self.run_blocks(backing, dims, size)
+    }
+
+    #[inline(never)]
+    fn run_blocks(&self, backing: &Arc<Backing>, dims: &[u64], size: u64) -> Result<()> {
         let plan = self.plan(dims, &backing.block)?;
         if let Home::External(files) = &backing.home {
             let outcome = plan.parts().try_for_each(|part| self.write_through(backing, &part));
@@ -127,8 +140,8 @@ impl Writer<'_> {
         {
             return None;
         }
-        let first = self.place.0.runs(self.place.1).contiguous()?.start as usize * self.conversion.src_size();
-        Some((self.selection.runs(dims).contiguous()?.start, &self.bytes[first..][..size as usize]))
+        let first = super::first_of_stretch(self.place)? * self.conversion.src_size();
+        Some((super::first_of_stretch((self.selection, dims))? as u64, &self.bytes[first..][..size as usize]))
     }
 
     /// Finds now what would otherwise make a chunk fail later, when that loses more than this write.
