@@ -236,6 +236,8 @@ pub(crate) fn poll(is_ready: impl Fn() -> bool) {
     let mut since = None;
     while !is_ready() && since.get_or_insert_with(Instant::now).elapsed() < PATIENCE {
         (0..16).for_each(|_| std::hint::spin_loop());
+        // The thread that we wait for may need this very core.
+        thread::yield_now();
     }
 }
 

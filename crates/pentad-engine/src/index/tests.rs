@@ -79,7 +79,7 @@ fn btree2_follows_its_model() {
                 header.root.map_or(Ok(()), |root| check_fill(meta, &header, root, header.depth()))?;
                 assert_eq!(tree.count(meta)?, model.len() as u64);
                 for (n, record) in model.values().enumerate() {
-                    let mut first = Vec::new();
+                    let mut first: Vec<u8> = Vec::new();
                     tree.for_each(meta, n as u64, &mut |_, found| {
                         first.extend(found);
                         STOP

@@ -12,12 +12,13 @@ use parking_lot::Mutex;
 
 use super::Device;
 use crate::ranges::{copy_overlap, window};
-use crate::{PAGE, Piece, Traits, extent};
+use crate::{Piece, Traits, extent};
 
-pub(super) const DEFAULT_SIZE: usize = 32 << 20;
-
-/// Over the system's own cache, faulting in more memory than this costs more than reading again.
-const BUFFERED_SIZE: usize = 1 << 20;
+/// The cache's size, unless the user chose one.
+pub(super) fn default_size(traits: &Traits) -> usize {
+    // Over the system's own cache, faulting in more memory costs more than reading again.
+    if traits.remote || traits.alignment > 1 { 32 << 20 } else { 1 << 20 }
+}
 
 pub(super) struct Cache {
     /// Longer reads gain nothing from a copy, and go around.
@@ -38,6 +39,8 @@ struct Content {
     /// For each block, its run's place in `runs` plus `evicted`.
     blocks: HashMap<u64, usize>,
     evicted: usize,
+    /// The memory of the run that left last, for the next of its length.
+    spare: Box<[u8]>,
     bytes: usize,
     /// Counts changes to the storage, so that a fetch which raced with one is not kept.
     version: u64,
@@ -103,9 +106,11 @@ impl Cache {
         let (mut content, mut next) = (self.content.lock(), offset);
         while let Some(missing) = content.read(self.shift, offset, buffer, next) {
             let (blocks, version) = (self.plan(&content, missing..extent(offset, buffer).end), content.version);
+            let len = ((blocks.end - blocks.start) << self.shift) as usize;
+            let spare = (content.spare.len() == len).then(|| std::mem::take(&mut content.spare));
             drop(content);
             let start = blocks.start << self.shift;
-            let mut bytes = vec![0; ((blocks.end - blocks.start) << self.shift) as usize].into_boxed_slice();
+            let mut bytes = spare.unwrap_or_else(|| vec![0; len].into_boxed_slice());
             if device.read_uncached(start, &mut bytes).is_err() {
                 // The fault may lie in bytes that nobody asked for.
                 return device.read_uncached(offset, buffer);
@@ -138,6 +143,7 @@ impl Cache {
             }
             content.bytes -= old.len();
             content.evicted += 1;
+            content.spare = old;
         }
         let place = content.evicted + content.runs.len();
         content.bytes += bytes.len();

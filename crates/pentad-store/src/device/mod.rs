@@ -33,7 +33,7 @@ impl Device {
         let traits = driver.traits();
         let volatile = traits.shared || (options.swmr && !options.writable);
         let cache = (!volatile && !traits.in_memory)
-            .then(|| Cache::new(&traits, options.cache_size.unwrap_or(cache::DEFAULT_SIZE), 0));
+            .then(|| Cache::new(&traits, options.cache_size.unwrap_or(cache::default_size(&traits)), 0));
         Ok(Self {
             len: driver.len()?.into(),
             driver,

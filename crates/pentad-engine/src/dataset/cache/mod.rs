@@ -311,7 +311,8 @@ impl Cache {
         let Some(slot) = self.entries.find(coords).filter(|&slot| self.is_dirty(slot)) else { return false };
         let (size, live) = (self.backing.element, self.backing.live(coords, &self.backing.max));
         let block = self.block(slot);
-        block.bytes_mut()[at as usize * size..][..count as usize * size].copy_from_slice(&bytes[..count as usize * size]);
+        block.bytes_mut()[at as usize * size..][..count as usize * size]
+            .copy_from_slice(&bytes[..count as usize * size]);
         block.mark(at..at + count);
         (self.request, self.hits) = (self.request + 1, self.hits + 1);
         self.touch(slot, count, live, true);
