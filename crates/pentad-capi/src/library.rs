@@ -24,6 +24,7 @@ pub fn start() {
     START.call_once(|| {
         crate::error::start();
         crate::datatype::start();
+        crate::filter::start();
         crate::plist::start();
         crate::driver::start();
         crate::connector::start();

@@ -5,6 +5,7 @@ mod console;
 mod ddl;
 mod legacy;
 mod open;
+mod plugins;
 mod values;
 mod walk;
 
@@ -27,6 +28,7 @@ fn main() -> ExitCode {
             return ExitCode::from(if usage.use_stderr() { failure } else { 0 });
         }
     };
+    plugins::enable();
     command.run().unwrap_or_else(|error| {
         if console::is_closed_pipe(&error) {
             return ExitCode::SUCCESS;

@@ -79,6 +79,11 @@ pub trait Filter: Send + Sync {
     /// Decodes `input`. `output` is as long as the result can be, and a longer result is a failure.
     fn decode(&self, step: &Step, input: &[u8], output: &mut [u8]) -> Result<Output, Failure>;
 
+    /// Whether it encodes as well as decodes.
+    fn can_encode(&self) -> bool {
+        true
+    }
+
     /// Whether the filter may run on several threads at once. If not, it runs on the caller's.
     fn is_thread_safe(&self) -> bool {
         true

@@ -15,6 +15,7 @@ mod kernels;
 mod localise;
 mod registry;
 
+pub mod foreign;
 pub mod spec;
 
 pub use buffer::Buffer;
@@ -23,4 +24,4 @@ pub use error::{Error, Failure, Result};
 pub use filter::{ChunkShape, Filter, Output, Step};
 pub use localise::localise;
 pub use pentad_format::pipeline::{FilterSpec, Parameters, Pipeline, id};
-pub use registry::{known_name, lookup, on_missing, register, registered, unregister};
+pub use registry::{built_in, known_name, lookup, on_missing, register, registered, unregister};

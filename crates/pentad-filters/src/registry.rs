@@ -30,6 +30,11 @@ pub fn on_missing(loader: Loader) {
     *LOADER.write() = Some(loader);
 }
 
+/// The built-in filter with this id, even if it has been replaced or removed.
+pub fn built_in(id: u16) -> Option<Arc<dyn Filter>> {
+    builtin::all().into_iter().find(|filter| filter.id() == id)
+}
+
 /// The filter with this id, if it is built in or registered.
 pub fn registered(id: u16) -> Option<Arc<dyn Filter>> {
     FILTERS.read().get(&id).cloned()

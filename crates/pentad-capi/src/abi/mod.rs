@@ -6,7 +6,9 @@
 // Much of this is here for C programs alone.
 #![allow(dead_code, non_camel_case_types, non_upper_case_globals, unused_imports)]
 
-pub use std::ffi::{CStr, c_char, c_int, c_long, c_uint, c_ulong, c_ulonglong, c_void};
+pub use std::ffi::{
+    CStr, c_char, c_int, c_long, c_longlong, c_short, c_uchar, c_uint, c_ulong, c_ulonglong, c_ushort, c_void,
+};
 
 pub use bytemuck::Zeroable;
 pub use libc::{FILE, off_t, time_t};
@@ -32,6 +34,7 @@ mod event_set;
 mod file;
 mod filter;
 mod group;
+mod high_level;
 mod id;
 mod library;
 mod link;
@@ -52,6 +55,7 @@ pub use event_set::*;
 pub use file::*;
 pub use filter::*;
 pub use group::*;
+pub use high_level::*;
 pub use id::*;
 pub use library::*;
 pub use link::*;

@@ -6,10 +6,11 @@ mod transform;
 
 use std::sync::atomic::Ordering::Relaxed;
 
+pub use chunks::{H5Dread_chunk1, H5Dwrite_chunk};
 use pentad_array::Selection;
 use pentad_engine::{Allocated, Dataset, DatasetSpec, Object};
 use pentad_format::Dims;
-pub use transfer::{H5Dread, H5Dwrite};
+pub use transfer::H5Dwrite;
 pub use transform::Transform;
 
 use crate::location::{self, Location};
@@ -17,7 +18,7 @@ use crate::plist::dataset_access::DatasetSettings;
 use crate::plist::file_access::FileAccess;
 use crate::plist::{self, Kind, Parts, Shared};
 use crate::prelude::*;
-use crate::{dataspace, datatype, object};
+use crate::{dataspace, datatype, filter, object};
 
 /// What a dataset's id holds.
 pub struct OpenDataset {
@@ -68,7 +69,7 @@ pub fn H5Dcreate2(
 ) -> Result<hid_t> {
     let (parent, path, settings) = (location::get(location)?, name.name()?, plist::read::<DatasetSettings>(access)?);
     let (spec, link) = (spec(&parent, datatype, space, creation)?, plist::link_spec(link_creation, access)?);
-    let dataset = parent.group().create_dataset(path, &spec, &link, &settings.access())?;
+    let dataset = filter::creating(creation, || parent.group().create_dataset(path, &spec, &link, &settings.access()))?;
     id::create(OpenDataset { location: parent.child(path, Object::clone(&dataset)), dataset, settings })
 }
 
@@ -82,8 +83,8 @@ pub fn H5Dcreate1(location: hid_t, name: Text, datatype: hid_t, space: hid_t, cr
 #[api(H5E_DATASET, H5E_CANTCREATE, "unable to create dataset")]
 pub fn H5Dcreate_anon(location: hid_t, datatype: hid_t, space: hid_t, creation: hid_t, access: hid_t) -> Result<hid_t> {
     let (parent, settings) = (location::get(location)?, plist::read::<DatasetSettings>(access)?);
-    let dataset =
-        parent.file().create_anonymous_dataset(&spec(&parent, datatype, space, creation)?, &settings.access())?;
+    let spec = spec(&parent, datatype, space, creation)?;
+    let dataset = filter::creating(creation, || parent.file().create_anonymous_dataset(&spec, &settings.access()))?;
     id::create(OpenDataset { location: parent.at(Object::clone(&dataset)), dataset, settings })
 }
 

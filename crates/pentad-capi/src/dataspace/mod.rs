@@ -11,9 +11,7 @@ use std::borrow::Cow;
 use pentad_array::Selection;
 use pentad_format::Dataspace;
 
-pub use extent::*;
-pub use query::*;
-pub use select::*;
+pub use select::H5Sselect_hyperslab;
 
 use crate::prelude::*;
 

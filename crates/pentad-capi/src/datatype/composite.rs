@@ -127,7 +127,7 @@ pub fn H5Tpack(datatype: hid_t) -> Result<()> {
         return Err(not_compound());
     }
     let new = packed(&old);
-    if super::is_equivalent(&old, &new) {
+    if old.is_equivalent(&new) {
         return Ok(());
     }
     change(datatype, |datatype| {

@@ -4,7 +4,7 @@ use pentad_array::Strides;
 use pentad_format::Datatype;
 
 use super::user::{self, Aligned};
-use super::{Transfer, cloned, is_equivalent};
+use super::{Transfer, cloned};
 use crate::prelude::*;
 
 /// Elements are converted this many bytes at a time, so that the copy stays in the cache.
@@ -121,5 +121,5 @@ pub fn H5Tfind(source: hid_t, destination: hid_t, data: Out<*mut H5T_cdata_t>) -
 pub fn H5Tcompiler_conv(source: hid_t, destination: hid_t) -> Result<bool> {
     let (src, dst) = (cloned(source)?, cloned(destination)?);
     Transfer::default().compile(&src, &dst)?;
-    Ok(user::is_compiled(&src, &dst) || is_equivalent(&src, &dst))
+    Ok(user::is_compiled(&src, &dst) || src.is_equivalent(&dst))
 }

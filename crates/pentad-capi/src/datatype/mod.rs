@@ -14,8 +14,7 @@ use pentad_engine::TypeSpec;
 use pentad_format::datatype::{Class, Placement};
 use pentad_format::{Bounds, Datatype, Decoder, Encoder, Release, Widths};
 
-pub use composite::*;
-pub use conversion::*;
+pub use number::resize;
 pub use predefined::*;
 pub use transfer::{Transfer, convert, reading, writing};
 
@@ -172,31 +171,6 @@ fn stored_class(datatype: &Datatype) -> H5T_class_t {
     if matches!(datatype.class, Class::VarString(_)) { H5T_VLEN } else { class(&datatype.class) }
 }
 
-/// Equality as libhdf5 has it: the order of members, and the encoding of variable-length text, do not count.
-pub fn is_equivalent(first: &Datatype, second: &Datatype) -> bool {
-    fn sorted<T>(items: &[T], name: impl Fn(&T) -> &[u8]) -> Vec<&T> {
-        let mut items: Vec<_> = items.iter().collect();
-        items.sort_by(|a, b| name(a).cmp(name(b)));
-        items
-    }
-    if first == second || first.size != second.size {
-        return first.size == second.size;
-    }
-    match (&first.class, &second.class) {
-        (Class::VarString(_), Class::VarString(_)) => true,
-        (Class::Sequence(a), Class::Sequence(b)) => is_equivalent(a, b),
-        (Class::Array(a), Class::Array(b)) => a.dims == b.dims && is_equivalent(&a.base, &b.base),
-        (Class::Enum(a), Class::Enum(b)) => {
-            a.base == b.base && sorted(&a.variants, |it| &it.name) == sorted(&b.variants, |it| &it.name)
-        }
-        (Class::Compound(a), Class::Compound(b)) if a.len() == b.len() => {
-            let mut pairs = sorted(a, |it| &it.name).into_iter().zip(sorted(b, |it| &it.name));
-            pairs.all(|(a, b)| a.name == b.name && a.offset == b.offset && is_equivalent(&a.datatype, &b.datatype))
-        }
-        _ => false,
-    }
-}
-
 /// Copies a type, or the type of a dataset. The copy can be changed, and is not stored in any file.
 #[api]
 pub fn H5Tcopy(source: hid_t) -> Result<hid_t> {
@@ -228,7 +202,7 @@ pub fn H5Tlock(datatype: hid_t) -> Result<()> {
 /// Tells whether two types describe the same elements.
 #[api]
 pub fn H5Tequal(first: hid_t, second: hid_t) -> Result<bool> {
-    Ok(is_equivalent(&get(first)?.datatype, &get(second)?.datatype))
+    Ok(get(first)?.datatype.is_equivalent(&get(second)?.datatype))
 }
 
 /// Gives the class of a type.

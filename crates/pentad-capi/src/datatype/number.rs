@@ -68,7 +68,11 @@ fn fit(number: &mut Datatype, size: usize, precision: usize) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn resize(datatype: &mut Datatype, size: usize) -> Result<()> {
+/// Gives a type another size, as `H5Tset_size` does.
+pub fn resize(datatype: &mut Datatype, size: usize) -> Result<()> {
+    if datatype.base().is_some() && !matches!(datatype.class, Class::Complex(_)) {
+        return edit_innermost(datatype, |inner| resize(inner, size));
+    }
     ensure!(size > 0, "size must be positive");
     match datatype.class {
         Class::String(text) | Class::VarString(text) if size == H5T_VARIABLE => {
@@ -95,10 +99,7 @@ pub(super) fn resize(datatype: &mut Datatype, size: usize) -> Result<()> {
 /// Sets the bytes in an element. `H5T_VARIABLE` makes a string of any length.
 #[api(H5E_DATATYPE, H5E_CANTINIT, "unable to set size for datatype")]
 pub fn H5Tset_size(datatype: hid_t, size: usize) -> Result<()> {
-    change(datatype, |datatype| match datatype.class {
-        Class::Complex(_) => Err(undefined()),
-        _ => edit_innermost(datatype, |inner| resize(inner, size)),
-    })
+    change(datatype, |datatype| resize(datatype, size))
 }
 
 fn order(datatype: &Datatype) -> H5T_order_t {

@@ -11,7 +11,7 @@ use pentad_array::{self as array, Conversion, Converter, Strides};
 use pentad_format::Datatype;
 use smallvec::SmallVec;
 
-use super::{cloned, is_equivalent, lend, stored_class};
+use super::{cloned, lend, stored_class};
 use crate::error::stack;
 use crate::prelude::*;
 
@@ -101,7 +101,7 @@ impl Registration {
     }
 
     fn is_for(&self, own: &Datatype, given: &Datatype) -> bool {
-        if self.is_hard { is_equivalent(own, given) } else { stored_class(own) == stored_class(given) }
+        if self.is_hard { own.is_equivalent(given) } else { stored_class(own) == stored_class(given) }
     }
 }
 

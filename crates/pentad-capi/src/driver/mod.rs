@@ -1,9 +1,9 @@
 //! File drivers (H5FD): which there are, and which one a file access list chooses.
 
-mod image;
+pub mod image;
 mod raw;
 mod remote;
-mod settings;
+pub mod settings;
 mod user;
 
 use std::any::Any;

@@ -181,6 +181,11 @@ impl<'a, T> Out<'a, T> {
         Self(pointer, PhantomData)
     }
 
+    /// A buffer of the library's own.
+    pub fn to(values: &'a mut [T]) -> Self {
+        Self(values.as_mut_ptr(), PhantomData)
+    }
+
     pub fn as_ptr(self) -> *mut T {
         self.0
     }

@@ -4,7 +4,7 @@ mod api;
 mod table;
 #[cfg(test)]
 mod tests;
-mod user;
+pub mod user;
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicI64, Ordering};

@@ -23,6 +23,7 @@ use std::sync::{Arc, LazyLock};
 use class::Class;
 pub use class::{Kind, start};
 use custom::Property;
+pub use filters::H5Pmodify_filter;
 pub use link::{LinkSettings, charset, for_name, link_access, link_spec};
 pub use object::{for_group, for_object, group_spec, object_spec};
 pub use transfer::Transfer;
