@@ -31,7 +31,7 @@ fn is_given(real: &Path) -> bool {
 }
 
 /// A prefix that the user set, with `${ORIGIN}` at its start replaced by `folder`.
-pub(crate) fn expand_origin(prefix: &Path, folder: &Path) -> PathBuf {
+pub fn expand_origin(prefix: &Path, folder: &Path) -> PathBuf {
     prefix.strip_prefix("${ORIGIN}").map_or(prefix.into(), |rest| folder.join(rest))
 }
 

@@ -23,6 +23,7 @@ mod scales;
 mod space;
 mod storage;
 
+pub use confine::expand_origin;
 pub use copy::{CopyHooks, CopyOptions};
 pub use dataset::{
     Allocated, CacheStats, Change as DatasetChange, ChunkInfo, Dataset, DatasetAccess, DatasetCreation, DatasetSpec,

@@ -167,7 +167,8 @@ impl Store {
         drop(writer);
         let outcome = self.device.write_batch(&direct);
         drop(transfer);
-        outcome.or_else(|error| Err(self.writer()?.fail(error)))
+        let is_harmless = raw && self.device.traits.unbuffered;
+        outcome.or_else(|error| Err(if is_harmless { error.into() } else { self.writer()?.fail(error) }))
     }
 
     /// Says that no kept state reaches `range`. From now on it reads as zeros until it is written.

@@ -133,7 +133,10 @@ pub fn H5Dget_create_plist(dataset: hid_t) -> Result<hid_t> {
 pub fn H5Dget_access_plist(dataset: hid_t) -> Result<hid_t> {
     let open = get(dataset)?;
     let chunk_cache = open.settings.chunk_cache.or(open.location.opening().settings.get::<FileAccess>().chunk_cache);
-    let settings = DatasetSettings { chunk_cache, ..DatasetSettings::clone(&open.settings) };
+    let mut settings = DatasetSettings { chunk_cache, ..DatasetSettings::clone(&open.settings) };
+    for prefix in [&mut settings.external_prefix, &mut settings.virtual_prefix].into_iter().flatten() {
+        *prefix = pentad_engine::expand_origin(prefix, open.location.file().folder());
+    }
     plist::create(Kind::DatasetAccess, Parts::default().with(settings))
 }
 

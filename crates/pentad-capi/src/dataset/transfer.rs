@@ -10,7 +10,7 @@ use super::get;
 use crate::ffi::Context;
 use crate::plist::{self, Kind, Parts, Transfer};
 use crate::prelude::*;
-use crate::{dataspace, datatype};
+use crate::{dataspace, datatype, driver};
 
 /// Which elements go where.
 struct Request<'a> {
@@ -113,6 +113,9 @@ pub fn H5Dwrite(
     let (open, settings) = (get(dataset)?, plist::transfer(transfer)?);
     with_request(&open.dataset, [datatype, memory_space, file_space], &settings, |request| {
         let Request { in_file, dims, in_memory, size } = request;
+        if open.dataset.datatype().is_indirect() {
+            driver::check_readable(open.dataset.file().driver())?;
+        }
         let mut bytes = Cow::Borrowed(buffer.bytes(size)?);
         if let Some(transform) = &settings.transform {
             transform.on(datatype::get(datatype)?.datatype())?.apply(dims, in_memory, bytes.to_mut());

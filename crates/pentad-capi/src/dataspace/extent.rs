@@ -119,19 +119,36 @@ pub fn H5Sget_simple_extent_npoints(space: hid_t) -> Result<hssize_t> {
     })
 }
 
-/// Writes a dataspace and its selection as bytes, in a form that the version bounds of `file_access` allow.
-#[api(H5E_DATASPACE, H5E_CANTENCODE, "can't encode dataspace")]
-pub fn H5Sencode2(space: hid_t, buffer: Out<c_void>, size: Out<usize>, file_access: hid_t) -> Result<()> {
-    let (space, widths, mut extent) = (get(space)?, Widths::default(), Vec::new());
+/// A dataspace as `H5Sencode2` writes it.
+pub fn encode(extent: &Dataspace, selection: &Selection, bounds: Bounds) -> pentad_format::Result<Vec<u8>> {
+    let (widths, mut message) = (Widths::default(), Vec::new());
     let oldest = Bounds { low: Release::Earliest, high: Release::LATEST };
-    space.extent.encode(space.extent.version(oldest)?, &mut Encoder::new(&mut extent, widths))?;
+    extent.encode(extent.version(oldest)?, &mut Encoder::new(&mut message, widths))?;
     let mut bytes = SIGNATURE.to_vec();
     let out = &mut Encoder::new(&mut bytes, widths);
     out.u8(widths.length as u8);
-    out.u32(extent.len() as u32);
-    out.bytes(&extent);
-    space.selection.encode(plist::bounds(file_access)?, out)?;
-    encoded::give(&bytes, buffer, size)
+    out.u32(message.len() as u32);
+    out.bytes(&message);
+    selection.encode(bounds, out).map(|()| bytes)
+}
+
+/// The reverse of [`encode`].
+pub fn decode(input: &mut Decoder) -> pentad_format::Result<(Dataspace, Selection)> {
+    input.signature(&SIGNATURE)?;
+    let (length, size) = (input.u8()?.into(), input.u32()?);
+    input.require(matches!(length, 2 | 4 | 8), "its width of lengths is unknown")?;
+    let widths = Widths { length, ..Widths::default() };
+    let extent = Dataspace::decode(&mut Decoder::new("dataspace message", input.bytes(size as usize)?, widths))?;
+    let selection = Selection::decode(input)?;
+    input.require(selection.rank().is_none_or(|rank| rank == extent.rank()), "its selection has another rank")?;
+    Ok((extent, selection))
+}
+
+/// Writes a dataspace and its selection as bytes, in a form that the version bounds of `file_access` allow.
+#[api(H5E_DATASPACE, H5E_CANTENCODE, "can't encode dataspace")]
+pub fn H5Sencode2(space: hid_t, buffer: Out<c_void>, size: Out<usize>, file_access: hid_t) -> Result<()> {
+    let space = get(space)?;
+    encoded::give(&encode(&space.extent, &space.selection, plist::bounds(file_access)?)?, buffer, size)
 }
 
 /// Writes a dataspace and its selection as bytes.
@@ -144,14 +161,7 @@ pub fn H5Sencode1(space: hid_t, buffer: Out<c_void>, size: Out<usize>) -> Result
 #[api(H5E_DATASPACE, H5E_CANTDECODE, "can't decode object")]
 pub fn H5Sdecode(buffer: In<c_void>) -> Result<hid_t> {
     let (extent, selection) = encoded::take_unsized(buffer, |bytes| {
-        let input = &mut Decoder::new("encoded dataspace", bytes, Widths::default());
-        input.signature(&SIGNATURE)?;
-        let (length, size) = (input.u8()?.into(), input.u32()?);
-        input.require(matches!(length, 2 | 4 | 8), "its width of lengths is unknown")?;
-        let widths = Widths { length, ..Widths::default() };
-        let extent = Dataspace::decode(&mut Decoder::new("dataspace message", input.bytes(size as usize)?, widths))?;
-        Ok((extent, Selection::decode(input)?))
+        decode(&mut Decoder::new("encoded dataspace", bytes, Widths::default()))
     })?;
-    ensure!(selection.rank().is_none_or(|rank| rank == extent.rank()), "the selection and its extent differ in rank");
     create(extent, selection)
 }

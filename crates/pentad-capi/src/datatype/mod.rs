@@ -238,13 +238,18 @@ pub fn H5Tget_native_type(datatype: hid_t, direction: H5T_direction_t) -> Result
 /// Writes a type as bytes.
 #[api(H5E_DATATYPE, H5E_CANTENCODE, "can't encode datatype")]
 pub fn H5Tencode(datatype: hid_t, buffer: Out<c_void>, size: Out<usize>) -> Result<()> {
-    let (datatype, mut bytes) = (&get(datatype)?.datatype, SIGNATURE.to_vec());
-    let version = datatype.version(Bounds { low: Release::Earliest, high: Release::LATEST })?;
-    datatype.encode(version, &mut Encoder::new(&mut bytes, Widths::default()));
-    encoded::give(&bytes, buffer, size)
+    encoded::give(&encode(&get(datatype)?.datatype)?, buffer, size)
 }
 
-fn decode(bytes: &[u8]) -> pentad_format::Result<Datatype> {
+/// A type as `H5Tencode` writes it.
+pub fn encode(datatype: &Datatype) -> pentad_format::Result<Vec<u8>> {
+    let (version, mut bytes) =
+        (datatype.version(Bounds { low: Release::Earliest, high: Release::LATEST })?, SIGNATURE.to_vec());
+    datatype.encode(version, &mut Encoder::new(&mut bytes, Widths::default()));
+    Ok(bytes)
+}
+
+pub fn decode(bytes: &[u8]) -> pentad_format::Result<Datatype> {
     let input = &mut Decoder::new("encoded datatype", bytes, Widths::default());
     input.signature(&SIGNATURE)?;
     Datatype::decode(input)

@@ -9,14 +9,14 @@ mod user;
 use std::any::Any;
 use std::os::fd::AsRawFd;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicI32, Ordering};
 
 use bstr::ByteSlice;
 pub use image::Image;
-use pentad_engine::driver::{CoreSpec, DirectSpec, Disk, Driver, DriverSpec, FamilySpec};
+use pentad_engine::driver::{CoreSpec, DirectSpec, Driver, DriverSpec, FamilySpec};
 use remote::Remote;
 use settings::Multi;
 
+use crate::ffi::Context;
 use crate::plist::file_access::FileAccess;
 use crate::plist::{self, Kind, Parts};
 use crate::prelude::*;
@@ -173,15 +173,37 @@ fn member_spec(settings: &Parts) -> Result<DriverSpec> {
     if *settings == Parts::default() { Ok(DriverSpec::Sec2) } else { spec(settings) }
 }
 
-/// What `driver` holds its file by. A descriptor goes in `cell`, for the program to read it there.
-pub fn handle(driver: &dyn Driver, access: hid_t, cell: &AtomicI32) -> Result<*mut c_void> {
-    let driver: &dyn Any = driver;
-    if let Some(disk) = driver.downcast_ref::<Disk>() {
-        cell.store(disk.file().as_raw_fd(), Ordering::Relaxed);
-        return Ok(cell.as_ptr().cast());
+/// Fails if a program's driver cannot read. Replacing variable-length data reads the old, and clients count on
+/// hearing at the first such write that their file is open only for writing.
+pub fn check_readable(driver: &dyn Driver) -> Result<()> {
+    if driver.traits().unbuffered { Ok(driver.read(0, &mut [0])?) } else { Ok(()) }
+}
+
+/// Where the program can read what a driver holds its file by.
+#[derive(Default)]
+pub struct Handle {
+    descriptor: c_int,
+    image: Vec<u8>,
+    image_start: Context,
+}
+
+impl Handle {
+    /// A pointer to the file's descriptor, or whatever a program's own driver gives.
+    pub fn of_driver(&mut self, driver: &dyn Driver, access: hid_t) -> Result<*mut c_void> {
+        if let Some(file) = driver.system_file() {
+            self.descriptor = file.as_raw_fd();
+            return Ok((&raw mut self.descriptor).cast());
+        }
+        let open = (driver as &dyn Any).downcast_ref::<user::Open>();
+        open.ok_or_else(|| Error::unsupported("a handle of this driver's file"))?.handle(access)
     }
-    let open = driver.downcast_ref::<user::Open>();
-    open.ok_or_else(|| Error::unsupported("a handle of this driver's file"))?.handle(access)
+
+    /// A pointer to the start of a file in memory, as it is now.
+    pub fn of_image(&mut self, image: Vec<u8>) -> *mut c_void {
+        self.image = image;
+        self.image_start = Context::new(self.image.as_mut_ptr().cast());
+        (&raw mut self.image_start).cast()
+    }
 }
 
 /// Chooses a driver, with its settings if it is the program's own.

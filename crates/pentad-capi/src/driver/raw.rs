@@ -1,12 +1,13 @@
 //! A driver's files as plain bytes, which is how a program's driver stacks on another.
 
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicI32, AtomicU64};
 
 use bstr::ByteSlice;
+use parking_lot::Mutex;
 use pentad_engine::driver::{Driver, Lock, Locked, Mode};
 
-use super::{H5FDdriver_query, H5Pget_driver, handle, spec};
+use super::{H5FDdriver_query, H5Pget_driver, Handle, spec};
 use crate::plist::{self, Kind, Parts};
 use crate::prelude::*;
 
@@ -17,7 +18,7 @@ struct Raw {
     driver: Box<dyn Driver>,
     /// The first address past all that is allocated.
     end: AtomicU64,
-    descriptor: AtomicI32,
+    handle: Mutex<Handle>,
 }
 
 fn raw(file: In<'_, H5FD_t>) -> Result<&Raw> {
@@ -49,7 +50,7 @@ pub fn H5FDopen(name: Text, flags: c_uint, access: hid_t, max_address: haddr_t) 
     let driver_id = H5Pget_driver(access)?;
     let mut base = H5FD_t { driver_id, access_flags: flags, maxaddr: max_address, ..Zeroable::zeroed() };
     H5FDdriver_query(driver_id, Out::from(&mut base.feature_flags))?;
-    Ok(Box::into_raw(Box::new(Raw { base, driver, end: 0.into(), descriptor: (-1).into() })).cast())
+    Ok(Box::into_raw(Box::new(Raw { base, driver, end: 0.into(), handle: Mutex::default() })).cast())
 }
 
 /// Closes a file of plain bytes.
@@ -107,7 +108,7 @@ pub fn H5FDget_eof(file: In<H5FD_t>, _kind: H5FD_mem_t) -> Result<haddr_t> {
 /// Gives what the driver holds a file by.
 #[api]
 pub fn H5FDget_vfd_handle(file: In<H5FD_t>, access: hid_t, file_handle: Out<*mut c_void>) -> Result<()> {
-    raw(file).and_then(|raw| file_handle.put(handle(&*raw.driver, access, &raw.descriptor)?))
+    raw(file).and_then(|raw| file_handle.put(raw.handle.lock().of_driver(&*raw.driver, access)?))
 }
 
 /// Reads bytes. Those past the end of the file are zero.

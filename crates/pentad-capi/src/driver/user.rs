@@ -16,6 +16,9 @@ use crate::ffi::heap::{self, c_string};
 use crate::plist::{self, Kind, Parts};
 use crate::prelude::*;
 
+/// Copying fewer bytes than this costs less than a request.
+const SHORT: usize = 16 << 10;
+
 pub struct Class {
     pub name: CString,
     /// A copy of what the program registered, whose name is ours.
@@ -124,7 +127,12 @@ impl OpenDriver for Opener {
             file.write(base);
             (*file).feature_flags = class.features(file);
         }
-        let open = Open { chosen: self.0.clone(), file: Mutex::new(Context::new(file.cast())), end: 0.into() };
+        let open = Open {
+            chosen: self.0.clone(),
+            file: Mutex::new(Context::new(file.cast())),
+            end: 0.into(),
+            is_writable: mode != Mode::Read,
+        };
         open.allow(open.len()?)?;
         Ok(Box::new(open))
     }
@@ -141,6 +149,7 @@ pub struct Open {
     file: Mutex<Context>,
     /// How far the driver has been told that addresses reach.
     end: AtomicU64,
+    is_writable: bool,
 }
 
 impl Open {
@@ -186,6 +195,16 @@ impl Driver for Open {
         self.ask("write", |class, file| Some(class.write?(file, H5FD_MEM_DEFAULT, transfer(), offset, size, bytes)))
     }
 
+    /// Each request may be a call into Python, so short neighbours go as one.
+    fn write_batch(&self, pieces: &[(u64, &[u8])]) -> io::Result<()> {
+        let joins =
+            |a: &(u64, &[u8]), b: &(u64, &[u8])| a.0 + a.1.len() as u64 == b.0 && a.1.len().max(b.1.len()) < SHORT;
+        pieces.chunk_by(joins).flat_map(|run| run.chunks(256)).try_for_each(|run| match run {
+            [(offset, data)] => self.write(*offset, data),
+            _ => self.write(run[0].0, &bstr::concat(run.iter().map(|piece| piece.1))),
+        })
+    }
+
     fn len(&self) -> io::Result<u64> {
         let mut len = HADDR_UNDEF;
         self.ask("get_eof", |class, file| {
@@ -224,7 +243,8 @@ impl Driver for Open {
     }
 
     fn traits(&self) -> Traits {
-        Traits { calling_thread_only: true, ..Traits::default() }
+        // A file that is only read may be cached, since nothing can then be lost.
+        Traits { calling_thread_only: true, unbuffered: self.is_writable, ..Traits::default() }
     }
 
     fn info(&self) -> Option<DriverInfo> {

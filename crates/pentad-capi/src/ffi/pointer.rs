@@ -300,6 +300,7 @@ impl<'a, T> From<Out<'a, T>> for In<'a, T> {
 }
 
 /// A `void *` that is kept only to be handed back to the program.
+#[repr(transparent)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Context(usize);
 

@@ -5,12 +5,12 @@ use std::sync::atomic::Ordering::Relaxed;
 use pentad_format::file_space::Usage;
 
 use super::get;
+use crate::location;
 use crate::object::index_size;
 use crate::plist::file_access::FileAccess;
 use crate::plist::file_hints::FileHints;
 use crate::plist::{self, Kind};
 use crate::prelude::*;
-use crate::{driver, location};
 
 /// Gives the name that the file of an object was opened by.
 #[api]
@@ -22,12 +22,7 @@ pub fn H5Fget_name(object: hid_t, name: Out<c_char>, size: usize) -> Result<isiz
 #[api]
 pub fn H5Fget_intent(file: hid_t, intent: Out<c_uint>) -> Result<()> {
     let file = &get(file)?.file;
-    intent.set(match (file.is_writable(), file.is_swmr()) {
-        (false, false) => H5F_ACC_RDONLY,
-        (false, true) => H5F_ACC_SWMR_READ,
-        (true, false) => H5F_ACC_RDWR,
-        (true, true) => H5F_ACC_RDWR | H5F_ACC_SWMR_WRITE,
-    });
+    intent.set(super::intent(file.is_writable(), file.is_swmr()));
     Ok(())
 }
 
@@ -87,7 +82,9 @@ pub fn H5Fget_file_image(file: hid_t, buffer: Out<c_void>, size: usize) -> Resul
 #[api(H5E_FILE, H5E_CANTGET, "unable to get VFD handle")]
 pub fn H5Fget_vfd_handle(file: hid_t, access: hid_t, handle: Out<*mut c_void>) -> Result<()> {
     let opening = get(file)?;
-    handle.put(driver::handle(opening.file.driver(), access, &opening.descriptor)?)
+    let (file, mut cell) = (&opening.file, opening.handle.lock());
+    let is_in_memory = file.driver().traits().in_memory;
+    handle.put(if is_in_memory { cell.of_image(file.image()?) } else { cell.of_driver(file.driver(), access)? })
 }
 
 /// Gives the bytes of a file that are free for reuse.

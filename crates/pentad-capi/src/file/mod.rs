@@ -64,6 +64,16 @@ fn open_ids(file: hid_t, kinds: c_uint) -> Result<Vec<hid_t>> {
     Ok(ids(kinds, |location| location.is_some_and(is_wanted)))
 }
 
+/// The flags that open a file so.
+pub fn intent(is_writable: bool, is_swmr: bool) -> c_uint {
+    match (is_writable, is_swmr) {
+        (false, false) => H5F_ACC_RDONLY,
+        (false, true) => H5F_ACC_SWMR_READ,
+        (true, false) => H5F_ACC_RDWR,
+        (true, true) => H5F_ACC_RDWR | H5F_ACC_SWMR_WRITE,
+    }
+}
+
 fn settings(access: hid_t) -> Result<Parts> {
     plist::view(access, Kind::FileAccess, Parts::clone)
 }
@@ -95,7 +105,10 @@ pub fn H5Fopen(name: Text, flags: c_uint, access: hid_t) -> Result<hid_t> {
     let (path, settings) = (name.name()?.to_path_lossy(), settings(access)?);
     let swmr = if flags & H5F_ACC_RDWR == 0 { H5F_ACC_SWMR_READ } else { H5F_ACC_SWMR_WRITE };
     ensure!(flags & !(H5F_ACC_RDWR | H5F_ACC_CREAT | swmr) == 0, "invalid file open flags");
-    Opening::new(open(&path, &settings.access(flags)?)?, path.into(), settings).id()
+    let access = settings.access(flags)?;
+    let file = open(&path, &access)?;
+    ensure!(file.access().store.locking == access.store.locking, "the file is open already, with other locking");
+    Opening::new(file, path.into(), settings).id()
 }
 
 /// Gives another id for an open file.

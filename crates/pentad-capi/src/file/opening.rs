@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicI32, AtomicI64};
+use std::sync::atomic::{AtomicBool, AtomicI64};
 
 use parking_lot::Mutex;
 use pentad_engine::File;
 
 use super::OpenFile;
+use crate::driver::Handle;
 use crate::location::Location;
 use crate::plist::file_access::FileAccess;
 use crate::plist::file_hints::FileHints;
@@ -25,8 +26,7 @@ pub struct Opening {
     pub hints: Mutex<Shared<FileHints>>,
     /// Whether new datasets' headers have no room to spare.
     pub minimal_headers: AtomicBool,
-    /// Where the program can read the file's descriptor.
-    pub descriptor: AtomicI32,
+    pub handle: Mutex<Handle>,
     /// The objects that `H5Odisable_mdc_flushes` was called on.
     pub corked: Mutex<BTreeSet<haddr_t>>,
     /// Its latest id, which may be stale.
@@ -42,7 +42,7 @@ impl Opening {
             settings,
             hints,
             minimal_headers: false.into(),
-            descriptor: (-1).into(),
+            handle: Mutex::default(),
             corked: Mutex::default(),
             id,
         })
@@ -59,6 +59,7 @@ impl Opening {
         let mut settings = origin.map(|origin| origin.settings.clone()).unwrap_or_default();
         let inherited = settings.get_mut::<FileAccess>();
         (inherited.image, inherited.close_degree) = (Default::default(), H5F_CLOSE_DEFAULT);
+        inherited.set_locking(file.access().store.locking);
         Self::new(file.clone(), file.name().to_owned(), settings)
     }
 

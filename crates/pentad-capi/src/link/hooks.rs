@@ -6,6 +6,7 @@ use pentad_engine::{Access, Group, LinkHooks, Object};
 
 use super::user;
 use crate::ffi::heap::c_string;
+use crate::file::intent;
 use crate::location::Location;
 use crate::plist::{self, Kind, LinkSettings, Parts};
 use crate::prelude::*;
@@ -20,14 +21,14 @@ impl std::fmt::Debug for Hooks {
 
 #[inline]
 pub fn if_needed(settings: &LinkSettings) -> Option<Arc<dyn LinkHooks>> {
-    let asks_swmr = settings.flags != H5F_ACC_DEFAULT && settings.flags & !H5F_ACC_RDWR != 0;
-    let has_a_say = settings.file_access.is_some() || settings.callback.0.is_some() || asks_swmr || user::any();
+    let has_flags = settings.flags != H5F_ACC_DEFAULT;
+    let has_a_say = settings.file_access.is_some() || settings.callback.0.is_some() || has_flags || user::any();
     has_a_say.then(|| Arc::new(Hooks(settings.clone())) as _)
 }
 
 impl Hooks {
     fn choose_access(&self, parent: &Group, file: &[u8], path: &[u8], access: &mut Access) -> Result<()> {
-        let inherited = if access.store.writable { H5F_ACC_RDWR } else { H5F_ACC_RDONLY };
+        let inherited = intent(access.store.writable, access.store.swmr);
         let mut flags = if self.0.flags == H5F_ACC_DEFAULT { inherited } else { self.0.flags };
         let mut chosen = self.0.file_access.clone();
         if let (Some(callback), context) = self.0.callback {
@@ -47,7 +48,7 @@ impl Hooks {
             Some(settings) => *access = settings.access(flags)?,
             None => access.store.writable = flags & H5F_ACC_RDWR != 0,
         }
-        access.store.swmr |= flags & (H5F_ACC_SWMR_READ | H5F_ACC_SWMR_WRITE) != 0;
+        access.store.swmr = flags & (H5F_ACC_SWMR_READ | H5F_ACC_SWMR_WRITE) != 0;
         Ok(())
     }
 }

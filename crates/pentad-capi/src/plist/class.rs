@@ -63,6 +63,10 @@ const KINDS: [(Kind, &str, Option<Kind>); 22] = [
 ];
 
 impl Kind {
+    pub fn numbered(number: u8) -> Option<Self> {
+        KINDS.get(usize::from(number).checked_sub(1)?).map(|entry| entry.0)
+    }
+
     pub fn name(self) -> &'static str {
         KINDS[self as usize - 1].1
     }

@@ -4,6 +4,7 @@ use std::ffi::CString;
 
 use bstr::ByteSlice;
 
+use super::serial::BuiltIn;
 use super::{List, class};
 use crate::ffi::heap::c_string;
 use crate::prelude::*;
@@ -90,9 +91,18 @@ fn find(owner: hid_t, name: &[u8]) -> Result<Property> {
     take(&mut all(owner)?, name)
 }
 
+fn kind(owner: hid_t) -> Result<class::Kind> {
+    Ok(if id::kind(owner) == H5I_GENPROP_CLS { class::get(owner)?.kind } else { id::get::<List>(owner)?.class.kind })
+}
+
+fn built_in(owner: hid_t, name: &[u8]) -> Result<Option<&'static BuiltIn>> {
+    Ok(BuiltIn::named(kind(owner)?, name))
+}
+
 /// The names and sizes of the properties of a list or a class, in order.
 fn listing(owner: hid_t) -> Result<Vec<(CString, usize)>> {
     let mut listing: Vec<_> = all(owner)?.into_iter().map(|property| (property.name, property.value.len())).collect();
+    listing.extend(BuiltIn::all(kind(owner)?).map(|property| (c_string(property.name), property.size)));
     listing.sort();
     Ok(listing)
 }
@@ -186,6 +196,9 @@ pub fn H5Premove(list: hid_t, name: Text) -> Result<()> {
 #[api(H5E_PLIST, H5E_CANTSET, "unable to set value in plist")]
 pub fn H5Pset(list: hid_t, name: Text, value: In<c_void>) -> Result<()> {
     let name = name.name()?;
+    if let Some(property) = built_in(list, name)? {
+        return property.set(&mut id::get_mut::<List>(list)?.parts, value.bytes(property.size)?);
+    }
     let mut old = find(list, name)?;
     ensure!(!old.value.is_empty(), "the property has no value");
     let mut new = Property { value: value.bytes(old.value.len())?.to_vec(), ..old.clone() };
@@ -199,6 +212,9 @@ pub fn H5Pset(list: hid_t, name: Text, value: In<c_void>) -> Result<()> {
 #[api(H5E_PLIST, H5E_CANTGET, "unable to query property value")]
 pub fn H5Pget(list: hid_t, name: Text, value: Out<c_void>) -> Result<()> {
     let name = name.name()?;
+    if let Some(property) = built_in(list, name)? {
+        return property.get(&id::get::<List>(list)?.parts, value.bytes(property.size)?);
+    }
     let mut property = find(list, name)?;
     ensure!(!property.value.is_empty(), "the property has no value");
     property.tell_in(list, property.get)?;
@@ -210,6 +226,11 @@ pub fn H5Pget(list: hid_t, name: Text, value: Out<c_void>) -> Result<()> {
 #[api(H5E_PLIST, H5E_CANTCOPY, "can't copy property")]
 pub fn H5Pcopy_prop(destination: hid_t, source: hid_t, name: Text) -> Result<()> {
     ensure!(id::kind(destination) == id::kind(source), "not the same kind of property objects");
+    if let Some(property) = built_in(source, name.name()?)?.filter(|_| id::kind(source) == H5I_GENPROP_LST) {
+        built_in(destination, name.name()?)?.ok_or_else(|| missing(property.name.as_bytes()))?;
+        let parts = id::get::<List>(source)?.parts.clone();
+        return property.copy(&parts, &mut id::get_mut::<List>(destination)?.parts);
+    }
     let mut property = find(source, name.name()?)?;
     if id::kind(source) == H5I_GENPROP_CLS {
         let class = class::get(destination)?;

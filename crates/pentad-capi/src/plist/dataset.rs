@@ -1,10 +1,11 @@
 //! What a dataset is created with.
 
-use pentad_array::Selection;
+use pentad_array::{MemoryMut, Rules, Selection};
 use pentad_engine::{DatasetCreation, Element, ExternalFile, FillSpec, LayoutSpec};
+use pentad_format::datatype::Class;
 use pentad_format::fill::{AllocationTime, FillTime};
 use pentad_format::pipeline::Pipeline;
-use pentad_format::{Dataspace, Dims};
+use pentad_format::{Dataspace, Datatype, Dims};
 
 use super::object::ObjectCreation;
 use super::{Kind, Parts, create, edit, read, view};
@@ -19,6 +20,17 @@ pub struct Storage {
     pub mapped_shapes: Vec<(Dataspace, Dataspace)>,
     /// The shape of the virtual dataset whose list this is.
     pub own_shape: Option<Dataspace>,
+}
+
+impl Storage {
+    pub fn layout(&self) -> H5D_layout_t {
+        match self.creation.layout {
+            LayoutSpec::Compact => H5D_COMPACT,
+            LayoutSpec::Contiguous => H5D_CONTIGUOUS,
+            LayoutSpec::Chunked(_) => H5D_CHUNKED,
+            LayoutSpec::Virtual(_) => H5D_VIRTUAL,
+        }
+    }
 }
 
 #[inline]
@@ -69,12 +81,7 @@ pub fn H5Pset_layout(list: hid_t, layout: H5D_layout_t) -> Result<()> {
 /// Tells where a dataset's elements are kept.
 #[api]
 pub fn H5Pget_layout(list: hid_t) -> Result<H5D_layout_t> {
-    Ok(match read::<Storage>(list)?.creation.layout {
-        LayoutSpec::Compact => H5D_COMPACT,
-        LayoutSpec::Contiguous => H5D_CONTIGUOUS,
-        LayoutSpec::Chunked(_) => H5D_CHUNKED,
-        LayoutSpec::Virtual(_) => H5D_VIRTUAL,
-    })
+    Ok(read::<Storage>(list)?.layout())
 }
 
 /// Keeps a dataset in chunks of a shape.
@@ -139,6 +146,11 @@ pub fn H5Pget_fill_time(list: hid_t, time: Out<H5D_fill_time_t>) -> Result<()> {
     read::<Storage>(list).map(|it| time.set(it.creation.fill_time as H5D_fill_time_t))
 }
 
+/// h5py passes the fill value of fixed strings as a variable-length one.
+fn rules(given: &Datatype) -> Rules {
+    if matches!(given.class, Class::VarString(_)) { Rules::Lossy } else { Rules::Libhdf5 }
+}
+
 /// Sets the value of elements that were never written. `NULL` leaves it undefined.
 #[api(H5E_PLIST, H5E_CANTSET, "can't set fill value")]
 pub fn H5Pset_fill_value(list: hid_t, datatype: hid_t, value: In<c_void>) -> Result<()> {
@@ -147,7 +159,8 @@ pub fn H5Pset_fill_value(list: hid_t, datatype: hid_t, value: In<c_void>) -> Res
     }
     let bytes = value.bytes(datatype::get(datatype)?.datatype().size)?;
     let element = datatype::writing(datatype, H5P_DEFAULT, None, &[], &Selection::All, bytes, |memory| {
-        Ok(Element::new(memory)?)
+        let rules = rules(memory.datatype);
+        Ok(Element::new(memory.with_rules(rules))?)
     })?;
     change(list, |it| it.fill = FillSpec::Value(element))
 }
@@ -160,7 +173,10 @@ pub fn H5Pget_fill_value(list: hid_t, datatype: hid_t, value: Out<c_void>) -> Re
         FillSpec::Undefined => return Err(Error::new(&H5E_PLIST, &H5E_BADVALUE, "no fill value defined")),
         FillSpec::Default => bytes.fill(0),
         FillSpec::Value(element) => {
-            let read = |memory: pentad_array::MemoryMut| Ok(element.read(memory)?);
+            let read = |memory: MemoryMut| {
+                let rules = rules(memory.datatype);
+                Ok(element.read(memory.with_rules(rules))?)
+            };
             datatype::reading(datatype, H5P_DEFAULT, None, &[], &Selection::All, bytes, read)?;
         }
     }

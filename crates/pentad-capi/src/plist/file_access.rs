@@ -28,7 +28,7 @@ pub struct FileAccess {
     pub multi_type: H5FD_mem_t,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct PageBuffer {
     pub size: usize,
     pub metadata_percent: c_uint,
@@ -47,7 +47,7 @@ impl Default for FileAccess {
             chunk_cache: ChunkCache::STANDARD,
             locks: store.locking != Locking::Off,
             ignores_missing_locks: store.locking == Locking::BestEffort,
-            page_buffer: PageBuffer { size: H5F_PAGE_BUFFER_SIZE_DEFAULT, metadata_percent: 0, raw_percent: 0 },
+            page_buffer: PageBuffer::default(),
             on_flush: Default::default(),
             family_offset: 0,
             multi_type: H5FD_MEM_DEFAULT,
@@ -64,7 +64,7 @@ impl Parts {
             alignment: own.alignment,
             chunk_cache: own.chunk_cache.chosen_size(),
             driver: crate::driver::spec(self)?,
-            page_buffer: own.page_buffer.chosen_size(),
+            page_buffer: own.page_buffer.size,
             read_attempts: Some(self.get::<FileHints>().read_attempts).filter(|&attempts| attempts > 0),
             ..Access::default()
         };
@@ -79,9 +79,9 @@ impl Parts {
     }
 }
 
-impl PageBuffer {
-    fn chosen_size(self) -> usize {
-        if self.size == H5F_PAGE_BUFFER_SIZE_DEFAULT { 0 } else { self.size }
+impl FileAccess {
+    pub fn set_locking(&mut self, locking: Locking) {
+        (self.locks, self.ignores_missing_locks) = (locking != Locking::Off, locking == Locking::BestEffort);
     }
 }
 
@@ -175,6 +175,7 @@ pub fn H5Pget_file_locking(list: hid_t, locks: Out<bool>, ignore_when_disabled: 
 #[api]
 pub fn H5Pset_page_buffer_size(list: hid_t, size: usize, metadata_percent: c_uint, raw_percent: c_uint) -> Result<()> {
     ensure!(metadata_percent.saturating_add(raw_percent) <= 100, "the minimum shares exceed 100 percent");
+    let size = if size == H5F_PAGE_BUFFER_SIZE_DEFAULT { 0 } else { size };
     edit(list, |it: &mut FileAccess| it.page_buffer = PageBuffer { size, metadata_percent, raw_percent })
 }
 
@@ -187,7 +188,7 @@ pub fn H5Pget_page_buffer_size(
     raw_percent: Out<c_uint>,
 ) -> Result<()> {
     let buffer = read::<FileAccess>(list)?.page_buffer;
-    size.set(buffer.chosen_size());
+    size.set(buffer.size);
     metadata_percent.set(buffer.metadata_percent);
     raw_percent.set(buffer.raw_percent);
     Ok(())

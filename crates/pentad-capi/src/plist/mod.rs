@@ -15,6 +15,7 @@ mod filters;
 mod link;
 mod mappings;
 mod object;
+mod serial;
 pub mod transfer;
 
 use std::ops::Deref;

@@ -25,6 +25,17 @@ pub struct Transfer {
     pub vector_size: usize,
     pub selection_mode: H5D_selection_io_mode_t,
     pub may_modify: bool,
+    pub collective: Collective,
+}
+
+/// How the ranks of a parallel program share a transfer.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Collective {
+    pub mode: H5FD_mpio_xfer_t,
+    pub independently: H5FD_mpio_collective_opt_t,
+    pub chunk_mode: H5FD_mpio_chunk_opt_t,
+    pub chunk_count: c_uint,
+    pub chunk_percent: c_uint,
 }
 
 impl Default for Transfer {
@@ -43,6 +54,7 @@ impl Default for Transfer {
             vector_size: 1024,
             selection_mode: H5D_SELECTION_IO_MODE_DEFAULT,
             may_modify: false,
+            collective: Collective { mode: 0, independently: 0, chunk_mode: 0, chunk_count: 0, chunk_percent: 60 },
         }
     }
 }

@@ -34,8 +34,12 @@ impl File {
             }
         };
         let file = created.map_err(|error| error.in_file(name))?;
-        // From here on, a killed writer leaves an empty HDF5 file.
-        if access.store.swmr { file.start_swmr() } else { file.flush() }?;
+        if access.store.swmr {
+            file.start_swmr()?;
+        } else if !file.driver().traits().unbuffered {
+            // From here on, a killed writer leaves an empty HDF5 file.
+            file.flush()?;
+        }
         Ok(file)
     }
 }

@@ -32,7 +32,7 @@ impl Device {
     pub fn new(driver: Arc<dyn Driver>, options: &Options) -> io::Result<Self> {
         let traits = driver.traits();
         let volatile = traits.shared || (options.swmr && !options.writable);
-        let cache = (!volatile && !traits.in_memory)
+        let cache = (!volatile && !traits.in_memory && !traits.unbuffered)
             .then(|| Cache::new(&traits, options.cache_size.unwrap_or(cache::default_size(&traits)), 0));
         Ok(Self {
             len: driver.len()?.into(),

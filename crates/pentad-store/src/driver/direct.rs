@@ -145,6 +145,10 @@ impl Driver for Direct {
         self.disk.identity()
     }
 
+    fn system_file(&self) -> Option<&std::fs::File> {
+        self.disk.system_file()
+    }
+
     fn incarnation(&self) -> Option<u64> {
         self.disk.incarnation()
     }

@@ -158,6 +158,10 @@ impl Driver for Disk {
         self.file.metadata().ok().map(|status| Identity(status.dev(), status.ino()))
     }
 
+    fn system_file(&self) -> Option<&File> {
+        Some(&self.file)
+    }
+
     fn incarnation(&self) -> Option<u64> {
         system::incarnation(&self.file)
     }

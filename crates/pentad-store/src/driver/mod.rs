@@ -85,6 +85,11 @@ pub trait Driver: Any + Send + Sync {
         None
     }
 
+    /// The system's file, if the storage is just one.
+    fn system_file(&self) -> Option<&std::fs::File> {
+        None
+    }
+
     /// A value that stays the same for as long as writes that were not synced cannot have been lost, as they can when
     /// the machine restarts or the file is copied.
     fn incarnation(&self) -> Option<u64> {
@@ -151,6 +156,9 @@ pub struct Traits {
     pub alignment: usize,
     /// The driver must be called only by threads that called the library, one at a time.
     pub calling_thread_only: bool,
+    /// The driver buffers for itself, and its owner expects each transfer to reach it in the call that asks for it.
+    /// So nothing is cached or gathered, and a failure to write elements spoils only those.
+    pub unbuffered: bool,
 }
 
 impl Default for Traits {
@@ -162,6 +170,7 @@ impl Default for Traits {
             shared: false,
             alignment: 1,
             calling_thread_only: false,
+            unbuffered: false,
         }
     }
 }

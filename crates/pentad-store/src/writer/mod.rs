@@ -115,7 +115,7 @@ impl Writer {
     pub fn new(device: Arc<Device>, options: &Options) -> Self {
         let (traits, len) = (device.traits, device.len());
         let protocol = match () {
-            () if traits.shared || (traits.in_memory && !traits.journal) => Protocol::Immediate,
+            () if traits.shared || traits.unbuffered || (traits.in_memory && !traits.journal) => Protocol::Immediate,
             () if traits.journal => Protocol::Journalled,
             () => Protocol::Gathered,
         };

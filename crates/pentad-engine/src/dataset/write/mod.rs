@@ -92,7 +92,8 @@ impl Writer<'_> {
         {
             prepare(self.shared, backing, dims, size == whole)?;
             let address = backing.address().expect("the dataset has its space") + start * backing.element as u64;
-            return backing.write(&mut [(address, bytes)]).map_err(|error| self.core.poison(error));
+            let spoil = |error| if self.core.driver().traits().unbuffered { error } else { self.core.poison(error) };
+            return backing.write(&mut [(address, bytes)]).map_err(spoil);
         }
         if let Some(cache) = self.shared.existing_cache().filter(|_| self.conversion.is_identity())
             && let Some((coords, at)) = backing.stretch(self.selection)
