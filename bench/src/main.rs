@@ -1,10 +1,13 @@
 //! Pentad timed beside libhdf5 2.2.0: `cargo xtask bench`.
 
-mod compare;
+mod chart;
+mod features;
+mod limit;
 mod report;
 mod rivals;
 mod safety;
 mod scaling;
+mod turns;
 mod workloads;
 
 use std::path::PathBuf;
@@ -14,7 +17,7 @@ use clap::Parser;
 
 use crate::workloads::{CASES, Direction, Job};
 
-/// Times Pentad beside libhdf5 2.2.0, in turns, and checks every result.
+/// Times Pentad beside libhdf5 2.2.0, in turns, and checks every result. PENTAD_THREADS=1 keeps Pentad to one core.
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask bench")]
 struct Arguments {
@@ -32,6 +35,15 @@ struct Settings {
     /// How often each side runs; its best time counts.
     #[arg(long, global = true, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
     repeats: u32,
+    /// The size of the features' data, beside the usual one.
+    #[arg(long, global = true, default_value_t = 100)]
+    percent: u32,
+    /// Take each file out of the page cache before it is read.
+    #[arg(long, global = true)]
+    cold: bool,
+    /// Draw the speed-ups in this SVG file.
+    #[arg(long, global = true)]
+    chart: Option<PathBuf>,
     /// Run only these cases.
     #[arg(long, global = true, value_delimiter = ',')]
     only: Vec<String>,
@@ -47,6 +59,8 @@ impl Settings {
 enum Suite {
     /// The 33 measurements of workloads.c, through the Rust API and the C library (the default).
     Workloads,
+    /// Every filter, selection and layout, through h5py and netCDF4 on both libraries and through the Rust API.
+    Features,
     /// How time grows with ten times the work, and the memory that 4 GiB in blocks takes.
     Scaling,
     /// What crash safety costs when creating, appending, editing and overwriting.
@@ -61,13 +75,14 @@ enum Suite {
 fn main() -> Result<()> {
     let Arguments { suite, settings } = Arguments::parse();
     match suite.unwrap_or(Suite::Workloads) {
-        Suite::Workloads => compare::run(&settings),
+        Suite::Workloads => workloads::bench(&settings)?.compare(&CASES, "C"),
+        Suite::Features => features::run(&settings),
         Suite::Rivals => rivals::run(&settings),
         Suite::Safety => safety::run(&settings),
         Suite::Scaling => scaling::run(&settings),
         Suite::Half { direction, case, file, shape_number } => {
             let mut job = Job::new(file, shape_number);
-            CASES.iter().find(|known| known.name == case).context("no such case")?.run(direction, &mut job)?;
+            CASES.iter().chain(&features::CASES).find(|known| known.name == case).context("no such case")?.run(direction, &mut job)?;
             println!("{:.6} {:016x} {}", job.elapsed.as_secs_f64(), job.digest, report::peak_megabytes()?);
             Ok(())
         }

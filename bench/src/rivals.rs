@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use pentad_testkit::{Peer, cargo_on_rivals, output, target, workspace};
 
 use crate::Settings;
-use crate::compare::{Bench, Side};
+use crate::turns::{Bench, Side};
 use crate::workloads::Direction::{self, Read, Write};
 use crate::workloads::{CASES, Case, Job, field};
 
@@ -21,8 +21,7 @@ const CONTESTS: [(&str, Direction, &[&str]); 6] = [
 
 pub fn run(settings: &Settings) -> Result<()> {
     output(cargo_on_rivals("build").arg("--release"));
-    let scratch = tempfile::tempdir()?;
-    let bench = Bench::new(settings, scratch.path());
+    let bench = crate::workloads::bench(settings)?;
     println!("{:16}{:14}{:>10}{:>14}{:>16}", "", "", "ms", "over libhdf5", "Pentad's lead");
     for (name, direction, rivals) in CONTESTS.into_iter().filter(|(name, ..)| settings.wants(name)) {
         let case = CASES.iter().find(|case| case.name == name).context("no such case")?;

@@ -1,7 +1,6 @@
 //! What crash safety costs: each case on libhdf5, which has none, and on Pentad with less and less of it.
 
 use std::path::Path;
-use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
@@ -9,7 +8,7 @@ use pentad::{Dataset, File, FileBuilder};
 use pentad_testkit::output;
 
 use crate::Settings;
-use crate::compare::compile;
+use crate::turns::{Side, compile};
 
 const WIDTH: usize = 64;
 const WHOLE: usize = 64 << 20;
@@ -29,7 +28,7 @@ const CASES: [(&str, Job, Option<&str>, &str); 6] = [
 pub fn run(settings: &Settings) -> Result<()> {
     let scratch = tempfile::tempdir()?;
     let (program, path) = (compile(scratch.path(), "safety"), scratch.path().join("data.h5"));
-    let libhdf5 = |case| output(Command::new(&program).env_remove("LD_LIBRARY_PATH").arg(case).arg(&path));
+    let libhdf5 = |case| output(program(Side::Libhdf5).arg(case).arg(&path));
     let values: Vec<f32> = (0..=WHOLE).map(|index| (index % 1_000_003) as f32).collect();
     let safe = File::with_options().sync(true);
     let sides = [None, Some(safe.clone()), Some(safe.clone().sync(false)), Some(safe.sync(false).in_place(true))];

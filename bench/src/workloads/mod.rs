@@ -6,10 +6,12 @@ mod objects;
 mod records;
 mod rows;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use pentad::File;
 
-pub use self::job::{Job, field, mix};
+pub use self::job::{Job, field, mix, room};
+use crate::Settings;
+use crate::turns::{Bench, compile};
 
 type Half = fn(&mut Job) -> Result<()>;
 
@@ -17,8 +19,8 @@ type Half = fn(&mut Job) -> Result<()>;
 pub struct Case {
     pub name: &'static str,
     pub timed: &'static [Direction],
-    write: Half,
-    read: Half,
+    /// Its halves through the Rust API.
+    halves: Option<(Half, Half)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -35,23 +37,28 @@ impl Direction {
 
 impl Case {
     pub fn run(&self, direction: Direction, job: &mut Job) -> Result<()> {
-        if direction == Direction::Write { (self.write)(job) } else { (self.read)(job) }
+        let (write, read) = self.halves.context("the case has no form in Rust")?;
+        if direction == Direction::Write { write(job) } else { read(job) }
+    }
+
+    pub fn has_rust(&self) -> bool {
+        self.halves.is_some()
     }
 }
 
 impl Job {
-    fn create(&mut self) -> Result<File> {
+    pub fn create(&mut self) -> Result<File> {
         self.start();
         Ok(File::create(&self.path)?)
     }
 
-    fn open(&mut self) -> Result<File> {
+    pub fn open(&mut self) -> Result<File> {
         self.start();
         Ok(File::open(&self.path)?)
     }
 
     /// Closes `file` and what was opened in it, and stops the clock.
-    fn finish<T>(&mut self, file: File, opened: T) -> Result<()> {
+    pub fn finish<T>(&mut self, file: File, opened: T) -> Result<()> {
         drop(opened);
         file.close()?;
         self.stop();
@@ -59,12 +66,17 @@ impl Job {
     }
 }
 
-const BOTH: &[Direction] = &[Direction::Write, Direction::Read];
-const READ: &[Direction] = &[Direction::Read];
-const WRITE: &[Direction] = &[Direction::Write];
+pub const BOTH: &[Direction] = &[Direction::Write, Direction::Read];
+pub const READ: &[Direction] = &[Direction::Read];
+pub const WRITE: &[Direction] = &[Direction::Write];
 
-const fn case(name: &'static str, timed: &'static [Direction], write: Half, read: Half) -> Case {
-    Case { name, timed, write, read }
+pub const fn case(name: &'static str, timed: &'static [Direction], write: Half, read: Half) -> Case {
+    Case { name, timed, halves: Some((write, read)) }
+}
+
+/// A case that only a client of the C library has.
+pub const fn foreign_case(name: &'static str, timed: &'static [Direction]) -> Case {
+    Case { name, timed, halves: None }
 }
 
 pub const CASES: [Case; 20] = [
@@ -89,3 +101,10 @@ pub const CASES: [Case; 20] = [
     case("strings", BOTH, records::write_strings, records::read_strings),
     case("records", BOTH, records::write_records, records::read_two_fields),
 ];
+
+/// The runner of `workloads.c`.
+pub fn bench(settings: &Settings) -> Result<Bench<'_>> {
+    let scratch = tempfile::tempdir()?;
+    let program = compile(scratch.path(), "workloads");
+    Ok(Bench::new(settings, scratch, program))
+}
