@@ -30,7 +30,8 @@ pub fn draw(rows: &[Row], c_face: &str) -> String {
         parts.push(format!("<text x='{}' y='{}' text-anchor='end'>{}</text>", LEFT - 8.0, y + 13.0, row.title));
         for (side, _, colour, offset) in faces {
             let (start, end) = (place(1.0), place(row.gain(side).unwrap_or(1.0)));
-            parts.push(format!("<path d='M{start} {}H{end:.0}' stroke='{colour}' stroke-width='6'/>", y + offset + 3.0));
+            parts
+                .push(format!("<path d='M{start} {}H{end:.0}' stroke='{colour}' stroke-width='6'/>", y + offset + 3.0));
         }
     }
     for (_, name, colour, offset) in faces {

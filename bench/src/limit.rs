@@ -89,7 +89,8 @@ impl Chunks {
             let copy = |tools: &mut _, chunk| decode(tools, chunk).map(|()| tools.1.clone());
             let raw: Vec<_> = self.stored.par_iter().map_init(tools, copy).collect::<Result<_, _>>()?;
             started = Instant::now();
-            raw.par_iter().try_for_each_init(Scratch::default, |scratch, raw| self.codec.encode(raw, scratch).map(drop))?;
+            raw.par_iter()
+                .try_for_each_init(Scratch::default, |scratch, raw| self.codec.encode(raw, scratch).map(drop))?;
         }
         Ok(started.elapsed().as_secs_f64())
     }

@@ -82,7 +82,12 @@ fn main() -> Result<()> {
         Suite::Scaling => scaling::run(&settings),
         Suite::Half { direction, case, file, shape_number } => {
             let mut job = Job::new(file, shape_number);
-            CASES.iter().chain(&features::CASES).find(|known| known.name == case).context("no such case")?.run(direction, &mut job)?;
+            CASES
+                .iter()
+                .chain(&features::CASES)
+                .find(|known| known.name == case)
+                .context("no such case")?
+                .run(direction, &mut job)?;
             println!("{:.6} {:016x} {}", job.elapsed.as_secs_f64(), job.digest, report::peak_megabytes()?);
             Ok(())
         }

@@ -36,7 +36,10 @@ impl Row {
 
     pub fn print_titles(c_face: &str) {
         let c_face = format!("{c_face} ms");
-        println!("{:24}{:>11}{:>18}{c_face:>18}{:>10}{:>20}{:>11}", "", "libhdf5 ms", "Rust ms", "limit ms", "peak MB", "file size");
+        println!(
+            "{:24}{:>11}{:>18}{c_face:>18}{:>10}{:>20}{:>11}",
+            "", "libhdf5 ms", "Rust ms", "limit ms", "peak MB", "file size"
+        );
     }
 
     pub fn print(&self) {

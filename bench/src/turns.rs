@@ -84,11 +84,13 @@ impl<'a> Bench<'a> {
     fn measure(&self, case: &Case) -> Result<Vec<Row>> {
         self.once(Side::Libhdf5, Direction::Write, case)?;
         let expected = self.once(Side::Libhdf5, Direction::Read, case)?.digest;
-        let sides = [Side::Libhdf5, Side::Rust, Side::C].into_iter().filter(|&side| side != Side::Rust || case.has_rust());
+        let sides =
+            [Side::Libhdf5, Side::Rust, Side::C].into_iter().filter(|&side| side != Side::Rust || case.has_rust());
         let mut rows = Vec::new();
         for direction in [Direction::Read, Direction::Write] {
             let is_timed = case.timed.contains(&direction);
-            let mut row = Row { title: format!("{} {}", case.name, direction.name()), runs: Default::default(), limit: 0.0 };
+            let mut row =
+                Row { title: format!("{} {}", case.name, direction.name()), runs: Default::default(), limit: 0.0 };
             for round in 0..if is_timed { self.settings.repeats } else { 1 } {
                 for side in sides.clone() {
                     let run = self.once(side, direction, case)?;
@@ -135,7 +137,11 @@ impl<'a> Bench<'a> {
             Direction::Read => {}
         }
         command.env(crate::features::PERCENT, self.settings.percent.to_string());
-        let done = command.args([direction.name(), case.name]).arg(&self.file).arg(self.settings.shape.to_string()).output()?;
+        let done = command
+            .args([direction.name(), case.name])
+            .arg(&self.file)
+            .arg(self.settings.shape.to_string())
+            .output()?;
         let printed = String::from_utf8(done.stdout)?;
         let [seconds, digest, peak] = printed.split_whitespace().collect::<Vec<_>>()[..] else {
             bail!("{}: {}", done.status, String::from_utf8_lossy(&done.stderr).trim());

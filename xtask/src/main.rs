@@ -38,7 +38,7 @@ fn main() -> Result<()> {
         Task::Lint => checks::lint(&shell),
         Task::Conformance(options) => checks::conformance(&shell, &options),
         Task::Bench { options } => {
-            xshell::cmd!(shell, "cargo xtask dist").run()?;
+            xshell::cmd!(shell, "cargo xtask dist --no-packages").run()?;
             Ok(xshell::cmd!(shell, "cargo run --release -p pentad-bench -- {options...}").run()?)
         }
         Task::CDocs => dist::write_docs(&shell),

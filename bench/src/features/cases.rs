@@ -78,7 +78,11 @@ fn grid(job: &Job, signal: Signal) -> Array2<f32> {
 }
 
 /// `layout` is given the usual chunk shape.
-fn stored(job: &mut Job, signal: Signal, layout: impl FnOnce(DatasetBuilder, [usize; 2]) -> DatasetBuilder) -> Result<()> {
+fn stored(
+    job: &mut Job,
+    signal: Signal,
+    layout: impl FnOnce(DatasetBuilder, [usize; 2]) -> DatasetBuilder,
+) -> Result<()> {
     let (values, chunk) = (grid(job, signal), [job.sized(256).min(shape(job)[0]), job.sized(256)]);
     let file = job.create()?;
     let data = layout(file.new_dataset_builder().with_data(&values), chunk).create("data")?;

@@ -4,5 +4,6 @@
 
 mod check;
 mod crash;
+mod install;
 mod quickstart;
 mod read;

@@ -26,6 +26,11 @@ pub fn dist() -> PathBuf {
     target().join("dist")
 }
 
+/// Where `cargo xtask dist` puts the tarball and the wheel.
+pub fn packages() -> PathBuf {
+    target().join("packages")
+}
+
 /// `cargo VERB` on the package of the benchmark's rivals, which lies outside the workspace.
 pub fn cargo_on_rivals(verb: &str) -> Command {
     let (prefix, mut cargo) = (Peer::Rivals.prefix(), Command::new("cargo"));

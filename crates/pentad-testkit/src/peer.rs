@@ -15,6 +15,8 @@ pub enum Peer {
     Old,
     /// tensorstore, and the libhdf5 1.14 and CMake that the other rivals in the benchmark build with.
     Rivals,
+    /// cargo-deny.
+    Deny,
 }
 
 impl Peer {
@@ -26,6 +28,7 @@ impl Peer {
             ),
             Self::Rivals => ("rivals", "hdf5=1.14.6=nompi* cmake python=3.11 tensorstore"),
             Self::Old => ("old", "hdf5=1.8.20"),
+            Self::Deny => ("deny", "cargo-deny"),
         }
     }
 

@@ -21,9 +21,9 @@ pub fn python() -> Command {
     environment("oracle", &["h5py~=3.16.0", "hdf5plugin"])
 }
 
-/// An interpreter with ruff and mypy.
+/// An interpreter with ruff, mypy and wheel.
 pub fn python_tools() -> Command {
-    environment("linters", &["ruff", "mypy", "numpy"])
+    environment("linters", &["ruff", "mypy", "numpy", "wheel"])
 }
 
 /// Runs `script` with `h5py`, `np` and `sys` imported and `args` set, and returns what it printed.

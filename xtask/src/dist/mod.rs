@@ -2,6 +2,7 @@
 
 mod c_api;
 mod library;
+mod packages;
 
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
@@ -19,6 +20,9 @@ pub struct Options {
     /// The cargo profile to build with.
     #[arg(long, default_value = "release")]
     pub profile: String,
+    /// Do not make the tarball and the wheel in target/packages.
+    #[arg(long)]
+    no_packages: bool,
 }
 
 impl Options {
@@ -33,7 +37,8 @@ pub fn build(shell: &Shell, options: &Options) -> Result<()> {
     cmd!(shell, "cargo build --profile {profile} -p pentad-cli -p pentad-capi").run()?;
     shell.remove_path(&dist)?;
     library::install(shell, &options.built(), &dist)?;
-    install_commands(shell, &options.built(), &shell.create_dir(dist.join("bin"))?)
+    install_commands(shell, &options.built(), &shell.create_dir(dist.join("bin"))?)?;
+    if options.no_packages { Ok(()) } else { packages::build(shell) }
 }
 
 fn install_commands(shell: &Shell, built: &Path, bin: &Path) -> Result<()> {
