@@ -35,6 +35,11 @@ impl Arena {
         self.bytes.len() + size_of_val(self.references.as_slice())
     }
 
+    /// A sink into it that fails once more than `limit` bytes are in use.
+    pub fn bounded(&mut self, limit: usize) -> Bounded<'_> {
+        Bounded { arena: self, limit, is_over: false }
+    }
+
     /// Keeps a string or the elements of a sequence, and returns the descriptor.
     #[inline]
     pub fn push(&mut self, data: &[u8]) -> [u8; 16] {
@@ -110,5 +115,39 @@ impl Sink for Arena {
         let descriptor: &mut [u8; 8] = descriptor.try_into().map_err(|_| foreign())?;
         *descriptor = self.push_reference(reference.clone());
         Ok(())
+    }
+}
+
+/// An arena that refuses to grow past a limit.
+pub struct Bounded<'a> {
+    arena: &'a mut Arena,
+    limit: usize,
+    is_over: bool,
+}
+
+impl Bounded<'_> {
+    /// Whether it has refused something.
+    pub fn is_over(&self) -> bool {
+        self.is_over
+    }
+}
+
+impl Sink for Bounded<'_> {
+    #[inline]
+    fn store(&mut self, data: Option<&[u8]>, item: Item, descriptor: &mut [u8]) -> Result<()> {
+        self.is_over = self.arena.size() > self.limit;
+        if self.is_over {
+            return Err(Error::Indirect("the elements point to too much data".into()));
+        }
+        self.arena.store(data, item, descriptor)
+    }
+
+    fn store_reference(
+        &mut self,
+        reference: &Reference,
+        kind: ReferenceKind,
+        descriptor: &mut [u8],
+    ) -> Result<()> {
+        self.arena.store_reference(reference, kind, descriptor)
     }
 }

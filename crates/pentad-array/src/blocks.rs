@@ -62,6 +62,14 @@ impl Blocks {
     }
 }
 
+/// The first and the second half of the elements of `region`, unless it has only one.
+pub fn halves(region: &Region) -> Option<[Region; 2]> {
+    let axis = region.iter().position(|side| side.end - side.start > 1)?;
+    let (mut low, mut high, middle) = (region.clone(), region.clone(), region[axis].start.midpoint(region[axis].end));
+    (low[axis].end, high[axis].start) = (middle, middle);
+    Some([low, high])
+}
+
 fn gcd(a: u64, b: u64) -> u64 {
     if b == 0 { a } else { gcd(b, a % b) }
 }

@@ -22,8 +22,8 @@ mod printf;
 mod runs;
 mod selection;
 
-pub use arena::Arena;
-pub use blocks::Blocks;
+pub use arena::{Arena, Bounded};
+pub use blocks::{Blocks, halves};
 pub use convert::{
     Context, Conversion, Converter, Converters, Exception, Exceptions, Rules, Strides, Verdict, describe,
 };

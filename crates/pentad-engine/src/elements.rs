@@ -1,9 +1,7 @@
 //! Elements that the engine holds for itself, with all that they point to.
 
-use pentad_array::{Arena, Item, Memory, MemoryMut, Sink};
+use pentad_array::{Arena, Memory, MemoryMut};
 use pentad_format::Datatype;
-use pentad_format::datatype::ReferenceKind;
-use pentad_format::reference::Reference;
 
 use crate::meta::zeroed;
 use crate::{Attribute, AttributeSpec, Result, TypeSpec};
@@ -36,41 +34,15 @@ impl Elements {
         self.bytes.truncate(len);
         self.arena.clear();
         let memory = MemoryMut::flat(&self.datatype, &mut self.bytes);
-        let mut sink = Bounded { arena: &mut self.arena, limit, is_over: false };
+        let mut sink = self.arena.bounded(limit);
         let outcome = read(if is_indirect { memory.with_sink(&mut sink) } else { memory });
-        if sink.is_over { Ok(false) } else { outcome.map(|()| true) }
+        if sink.is_over() { Ok(false) } else { outcome.map(|()| true) }
     }
 
     /// Lends them to `write`.
     pub fn with_memory<T>(&self, write: impl FnOnce(Memory) -> T) -> T {
         let (memory, mut arena) = (Memory::flat(&self.datatype, &self.bytes), &self.arena);
         write(if self.datatype.is_indirect() { memory.with_source(&mut arena) } else { memory })
-    }
-}
-
-/// An arena that refuses to grow past a limit.
-struct Bounded<'a> {
-    arena: &'a mut Arena,
-    limit: usize,
-    is_over: bool,
-}
-
-impl Sink for Bounded<'_> {
-    fn store(&mut self, data: Option<&[u8]>, item: Item, descriptor: &mut [u8]) -> pentad_array::Result<()> {
-        self.is_over = self.arena.size() > self.limit;
-        if self.is_over {
-            return Err(pentad_array::Error::Indirect("the elements point to too much data".into()));
-        }
-        self.arena.store(data, item, descriptor)
-    }
-
-    fn store_reference(
-        &mut self,
-        reference: &Reference,
-        kind: ReferenceKind,
-        descriptor: &mut [u8],
-    ) -> pentad_array::Result<()> {
-        self.arena.store_reference(reference, kind, descriptor)
     }
 }
 

@@ -151,6 +151,15 @@ impl Error {
         &self.0.kind
     }
 
+    /// Whether it says that a link leads nowhere: to a name or a file that does not exist, or round in a loop.
+    pub fn is_dangling(&self) -> bool {
+        match self.kind() {
+            ErrorKind::NotFound { .. } | ErrorKind::WrongKind { .. } | ErrorKind::Limit(_) => true,
+            ErrorKind::Io(error) => error.kind() == io::ErrorKind::NotFound,
+            _ => false,
+        }
+    }
+
     /// The file concerned, if one is.
     pub fn file(&self) -> Option<&Path> {
         self.0.file.as_deref()

@@ -8,6 +8,8 @@ pub enum Operation<'a> {
     Object(object::Change<'a>),
     /// A change to a dataset's shape or elements.
     Dataset(dataset::Change<'a>),
+    /// New bytes in the user block, from this offset on.
+    UserBlock(u64, &'a [u8]),
 }
 
 /// What an [`Operation`] gives back.
@@ -40,6 +42,7 @@ impl File {
         self.change(|| match operation {
             Operation::Object(change) => object::apply(self, change),
             Operation::Dataset(change) => dataset::apply(self, change),
+            Operation::UserBlock(offset, bytes) => self.store_user_block(offset, bytes).map(|()| Outcome::Done),
         })
     }
 }

@@ -14,6 +14,8 @@ pub struct Access {
     pub bounds: Bounds,
     /// Where larger allocations start.
     pub alignment: Alignment,
+    /// The least space that is set aside for metadata at a time, so that it lies together.
+    pub metadata_block: u64,
     /// The bytes in each dataset's chunk cache. By default all share the process's budget.
     pub chunk_cache: Option<usize>,
     /// Where the bytes live.

@@ -2,11 +2,14 @@
 
 mod check;
 mod completions;
+mod copy;
 mod diff;
 pub mod dump;
 mod ls;
 mod recover;
+mod repack;
 mod run;
+mod stat;
 
 use std::process::ExitCode;
 
@@ -22,6 +25,12 @@ pub enum Command {
     Dump(Box<dump::Options>),
     /// Compare two files, or two objects in them (h5diff).
     Diff(Box<diff::Options>),
+    /// Rewrite a file without its unused space, with other filters, chunks or versions (h5repack).
+    Repack(Box<repack::Options>),
+    /// Copy an object to another file, or within one (h5copy).
+    Copy(Box<copy::Options>),
+    /// Count a file's objects, and show where its bytes go (h5stat).
+    Stat(Box<stat::Options>),
     /// Verify every structure and chunk of a file, and find overlapping and leaked space.
     Check(check::Options),
     /// Make a dead writer's file plain HDF5 again.
@@ -38,6 +47,9 @@ impl Command {
             Self::Diff(options) => diff::run(&options),
             Self::Ls(options) => ls::run(&options),
             Self::Dump(options) => dump::run(&options),
+            Self::Repack(options) => repack::run(&options),
+            Self::Copy(options) => copy::run(&options),
+            Self::Stat(options) => stat::run(&options),
             Self::Check(options) => check::run(&options),
             Self::Recover(options) => recover::run(&options),
             Self::Run(options) => run::run(&options),

@@ -31,3 +31,8 @@ pub fn print_version(tool: &str) -> anyhow::Result<ExitCode> {
 pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
     error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>()).any(|io| io.kind() == io::ErrorKind::BrokenPipe)
 }
+
+/// Forgives a closed pipe, for commands that have work to finish whether or not anyone reads along.
+pub fn ignore_closed_pipe(printed: anyhow::Result<()>) -> anyhow::Result<()> {
+    printed.or_else(|error| if is_closed_pipe(&error) { Ok(()) } else { Err(error) })
+}

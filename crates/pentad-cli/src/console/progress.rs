@@ -25,6 +25,11 @@ impl Progress {
         Self::with_template(STEPS, "{wide_bar} {percent}%, {elapsed} so far")
     }
 
+    /// A count of bytes with no known end.
+    pub fn open_ended() -> Self {
+        Self::with_template(u64::MAX, "{spinner} {bytes} copied, {bytes_per_sec}")
+    }
+
     fn with_template(total: u64, template: &str) -> Self {
         Self(io::stderr().is_terminal().then(|| {
             let style = ProgressStyle::with_template(template);

@@ -34,11 +34,7 @@ impl<L: Listener> Listing<'_, '_, L> {
             _ if self.wanted() == 0 => Ok(()),
             State::Marked => self.list(block),
             State::TooLarge => {
-                let (mut low, mut high) = (block.region.clone(), block.region.clone());
-                let axis = low.iter().position(|side| side.end - side.start > 1).expect("one element always fits");
-                let middle = low[axis].start.midpoint(low[axis].end);
-                (low[axis].end, high[axis].start) = (middle, middle);
-                [low, high].into_iter().try_for_each(|half| {
+                pentad_array::halves(&block.region).expect("one element always fits").into_iter().try_for_each(|half| {
                     let state = self.job.examine(half, block, &mut self.summary)?;
                     self.finish(block, state)
                 })

@@ -1,10 +1,8 @@
 //! One side of a comparison of arrays, and reading boxes of it.
 
-use pentad_array::{Arena, Item, MemoryMut, Region, Selection, Sink, Slice};
+use pentad_array::{Arena, Bounded, MemoryMut, Region, Selection, Slice};
 use pentad_engine::{Allocated, Attribute, Dataset, DatasetCreation, Error, File, FillSpec, LayoutSpec, Result};
-use pentad_format::datatype::ReferenceKind;
 use pentad_format::fill::FillTime;
-use pentad_format::reference::Reference;
 use pentad_format::{Dataspace, Datatype, Dims};
 
 use super::blocks::volume;
@@ -130,9 +128,9 @@ impl<'a> Operand<'a> {
         }
         into.arena.clear();
         let limit = if count == 1 || self.is_attribute() { usize::MAX } else { ARENA };
-        let mut sink = Bounded { arena: &mut into.arena, limit, is_full: false };
+        let mut sink = into.arena.bounded(limit);
         let outcome = self.read(region, &mut into.bytes[..len], &mut sink);
-        if sink.is_full { Ok(false) } else { outcome.map(|()| true) }
+        if sink.is_over() { Ok(false) } else { outcome.map(|()| true) }
     }
 
     fn read(&self, region: &Region, bytes: &mut [u8], sink: &mut Bounded) -> Result<()> {
@@ -156,32 +154,5 @@ impl<'a> Operand<'a> {
         let memory = MemoryMut::flat(&self.datatype, bytes);
         dataset
             .read(&self.selection(region)?, if self.datatype.is_indirect() { memory.with_sink(sink) } else { memory })
-    }
-}
-
-/// An arena that refuses to grow past a limit.
-struct Bounded<'a> {
-    arena: &'a mut Arena,
-    limit: usize,
-    is_full: bool,
-}
-
-impl Sink for Bounded<'_> {
-    #[inline]
-    fn store(&mut self, data: Option<&[u8]>, item: Item, descriptor: &mut [u8]) -> pentad_array::Result<()> {
-        self.is_full = self.arena.size() > self.limit;
-        if self.is_full {
-            return Err(pentad_array::Error::Indirect("the arena is full".into()));
-        }
-        self.arena.store(data, item, descriptor)
-    }
-
-    fn store_reference(
-        &mut self,
-        it: &Reference,
-        kind: ReferenceKind,
-        descriptor: &mut [u8],
-    ) -> pentad_array::Result<()> {
-        self.arena.store_reference(it, kind, descriptor)
     }
 }

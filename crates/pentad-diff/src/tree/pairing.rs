@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bstr::BString;
 use foldhash::HashSet;
-use pentad_engine::{Error, ErrorKind, Group, Link, Object, ObjectKind, Order, Result, Target};
+use pentad_engine::{Error, Group, Link, Object, ObjectKind, Order, Result, Target};
 use pentad_format::Address;
 
 use crate::{Kind, Options};
@@ -45,7 +45,7 @@ impl Node {
         };
         match opened {
             Ok(object) => Self::Object(object),
-            Err(error) if matches!(target, Target::Hard(_)) || !leads_nowhere(&error) => Self::Unreadable(error.into()),
+            Err(error) if matches!(target, Target::Hard(_)) || !error.is_dangling() => Self::Unreadable(error.into()),
             Err(_) if options.refuse_dangling_links => {
                 Self::Unreadable(Error::invalid("it is a dangling link").in_file(group.file().name()).into())
             }
@@ -72,15 +72,6 @@ impl Node {
             Self::Dangling => Kind::DanglingLink,
             Self::Unreadable(_) => return None,
         })
-    }
-}
-
-fn leads_nowhere(error: &Error) -> bool {
-    match error.kind() {
-        // The limit is that on links in one path, which a loop of them reaches.
-        ErrorKind::NotFound { .. } | ErrorKind::WrongKind { .. } | ErrorKind::Limit(_) => true,
-        ErrorKind::Io(error) => error.kind() == std::io::ErrorKind::NotFound,
-        _ => false,
     }
 }
 

@@ -1,8 +1,8 @@
 //! Making the copy of a dataset, and filling it.
 
 use bstr::ByteSlice;
-use pentad_array::{Memory, Selection};
-use pentad_format::{Dims, UNLIMITED};
+use pentad_array::{Memory, Selection, halves};
+use pentad_format::{Dataspace, Dims, UNLIMITED};
 
 use super::blocks::for_each_block;
 use super::{Copier, Waiting, has_references};
@@ -37,22 +37,22 @@ fn is_sparse(source: &Dataset, creation: &DatasetCreation) -> Result<bool> {
 impl Copier<'_> {
     pub(super) fn dataset(&mut self, source: &Object, place: Option<Place>, object: ObjectSpec) -> Result<Object> {
         let source = source.clone().into_dataset(&DatasetAccess::DEFAULT)?;
-        let chosen = self.hooks.dataset(&source, self.path.as_bstr())?;
-        let original = source.creation()?;
-        let is_chunked = matches!(original.layout, LayoutSpec::Chunked(_));
-        let origin = match chosen {
-            Some(_) => Origin::Recast,
-            None if is_chunked && !source.datatype().is_indirect() => Origin::Chunks,
-            None if source.datatype().placed(self.file.placement()).size != source.datatype().size => Origin::Recast,
-            None => Origin::Elements,
-        };
-        let mut creation = chosen.unwrap_or(original);
-        creation.object.large_attributes |= object.large_attributes;
-        creation.sparse |= is_sparse(&source, &creation)?;
-        self.redirect_fill(&source, &mut creation)?;
         let datatype = source.named_type()?.map_or_else(|| source.datatype().clone().into(), TypeSpec::Named);
-        let spec = DatasetSpec { datatype: self.type_spec(datatype)?, dataspace: source.dataspace(), creation };
-        let copy = self.file.create_dataset_in(place, &spec, &DatasetAccess::DEFAULT, origin)?;
+        let datatype = self.type_spec(datatype)?;
+        let create = |this: &mut Self, chosen: Option<DatasetCreation>| {
+            let (mut spec, origin) = this.dataset_spec(&source, datatype.clone(), chosen)?;
+            spec.creation.object.large_attributes |= object.large_attributes;
+            this.file.create_dataset_in(place, &spec, &DatasetAccess::DEFAULT, origin).map(|copy| (copy, spec, origin))
+        };
+        let chosen = self.hooks.dataset(&source, self.path.as_bstr())?;
+        let is_chosen = chosen.is_some();
+        let (copy, spec, origin) = match create(self, chosen) {
+            Err(why) if is_chosen && self.file.check_writable().is_ok() => {
+                self.hooks.refused(self.path.as_bstr(), why)?;
+                create(self, None)?
+            }
+            outcome => outcome?,
+        };
 
         // Elements that lie in other files stay there, and the copy leads to them too.
         if !spec.creation.external.is_empty() || matches!(spec.creation.layout, LayoutSpec::Virtual(_)) {
@@ -65,6 +65,33 @@ impl Copier<'_> {
             self.stream(&source, &copy)?;
         }
         Ok(copy.into())
+    }
+
+    fn dataset_spec(
+        &self,
+        source: &Dataset,
+        datatype: TypeSpec,
+        chosen: Option<DatasetCreation>,
+    ) -> Result<(DatasetSpec, Origin)> {
+        let (is_chosen, mut dataspace) = (chosen.is_some(), source.dataspace());
+        let mut creation = chosen.map_or_else(|| source.creation(), Ok)?;
+        let [old, new] = [source.datatype(), datatype.datatype()].map(|it| it.placed(self.file.placement()));
+        let origin = match creation.layout {
+            _ if is_chosen || old != new => Origin::Recast,
+            LayoutSpec::Chunked(_) if !old.is_indirect() => Origin::Chunks,
+            _ if old.size != source.datatype().size => Origin::Recast,
+            _ => Origin::Elements,
+        };
+        if is_chosen || old != new {
+            // The bytes in external files suit only the original, and only chunks and mappings can grow.
+            creation.external.clear();
+            if matches!(creation.layout, LayoutSpec::Compact | LayoutSpec::Contiguous) && dataspace.rank() > 0 {
+                dataspace = Dataspace::fixed(dataspace.dims());
+            }
+        }
+        creation.sparse |= is_sparse(source, &creation)?;
+        self.redirect_fill(source, &mut creation)?;
+        Ok((DatasetSpec { datatype, dataspace, creation }, origin))
     }
 
     fn redirect_fill(&self, source: &Dataset, creation: &mut DatasetCreation) -> Result<()> {
@@ -83,22 +110,18 @@ impl Copier<'_> {
         let (mut elements, mut pending) = (Elements::new(source.datatype()), Vec::new());
         for_each_block(source, copy, &mut |block| {
             pending.push(block);
-            while let Some(mut block) = pending.pop() {
+            while let Some(block) = pending.pop() {
                 let selection = Selection::from_slices(
                     block.iter().map(|side| pentad_array::Slice::span(side.start, side.end - side.start)),
                 )?;
-                let (count, long_side) =
-                    (selection.count(&[]), block.iter().position(|side| side.end - side.start > 1));
-                let limit = long_side.map_or(usize::MAX, |_| MOST_HELD);
+                let count = selection.count(&[]);
+                let limit = if count > 1 { MOST_HELD } else { usize::MAX };
                 if elements.fetch_within(limit, count, |memory| source.read(&selection, memory))? {
                     self.redirect(source.file(), elements.arena.references_mut())?;
                     elements.with_memory(|value| copy.write(&selection, value))?;
                     self.hooks.progress(count * source.datatype().size as u64)?;
-                } else if let Some(axis) = long_side {
-                    let mut first = block.clone();
-                    block[axis].start = block[axis].start.midpoint(block[axis].end);
-                    first[axis].end = block[axis].start;
-                    pending.extend([block, first]);
+                } else {
+                    pending.extend(halves(&block).into_iter().flatten().rev());
                 }
             }
             Ok(())

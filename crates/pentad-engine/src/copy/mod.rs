@@ -46,6 +46,22 @@ pub trait CopyHooks {
         Ok(None)
     }
 
+    /// Hears why the dataset at `path` cannot be stored as [`dataset`](Self::dataset) chose. Unless this fails, it is
+    /// stored alike.
+    fn refused(&mut self, _path: &BStr, why: Error) -> Result<()> {
+        Err(why)
+    }
+
+    /// The type that elements of `datatype` are converted to.
+    fn datatype(&mut self, datatype: &Datatype) -> Datatype {
+        datatype.clone()
+    }
+
+    /// Whether to copy a soft, external or user-defined link that is not expanded.
+    fn keeps_link(&mut self, _target: &Target) -> bool {
+        true
+    }
+
     /// May change what the copy of a group is created with.
     fn group(&mut self, _spec: &mut GroupSpec) {}
 
@@ -227,6 +243,7 @@ impl<'a> Copier<'a> {
         };
         match source {
             Some(source) => self.object(&source, Some(place), depth).map(drop),
+            None if !self.hooks.keeps_link(&link.target) => Ok(()),
             // Not through `add_link`, which would vouch for the name of an external file.
             None => self.file.change_object(ObjectChange::AddLink { place, target: &link.target }),
         }
@@ -305,11 +322,7 @@ impl<'a> Copier<'a> {
 /// What the soft or external link `name` leads to, unless that is nowhere.
 fn follow(group: &Object, name: &[u8]) -> Result<Option<Object>> {
     match group.open_with(name, &LinkAccess { external_writable: Some(false), ..LinkAccess::DEFAULT }) {
-        Err(error)
-            if is_absent(&error) || matches!(error.kind(), ErrorKind::WrongKind { .. } | ErrorKind::Limit(_)) =>
-        {
-            Ok(None)
-        }
+        Err(error) if error.is_dangling() => Ok(None),
         outcome => outcome.map(Some),
     }
 }

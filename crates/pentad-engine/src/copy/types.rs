@@ -51,7 +51,7 @@ impl KnownTypes {
 impl Copier<'_> {
     /// The type to give the copy of a dataset or attribute.
     pub(super) fn type_spec(&mut self, source: TypeSpec) -> Result<TypeSpec> {
-        let TypeSpec::Named(named) = source else { return Ok(source) };
+        let TypeSpec::Named(named) = source else { return Ok(self.hooks.datatype(source.datatype()).into()) };
         let copy = self.object(&named, None, 0)?;
         self.file.object_at(copy)?.into_named_type().map(TypeSpec::Named)
     }
@@ -65,8 +65,8 @@ impl Copier<'_> {
         Ok(copy)
     }
 
-    fn placed_type(&self, named: &Object) -> Result<Datatype> {
-        Ok(named.clone().into_named_type()?.datatype().placed(self.file.placement()))
+    fn placed_type(&mut self, named: &Object) -> Result<Datatype> {
+        Ok(self.hooks.datatype(named.clone().into_named_type()?.datatype()).placed(self.file.placement()))
     }
 
     /// The destination's equal of `source`, if that is a named type to be merged.

@@ -12,6 +12,7 @@ mod registry;
 mod snapshot;
 mod swmr;
 mod transaction;
+mod user_block;
 
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
@@ -201,6 +202,11 @@ impl Core {
     /// The file's size, were it closed now without allocating more.
     pub fn size(&self) -> u64 {
         self.storage.base + self.meta.lock().space.parts().map(|part| part.end - part.start).sum::<u64>()
+    }
+
+    /// The file's size as it is stored, with whatever follows its last allocation.
+    pub fn stored_size(&self) -> u64 {
+        self.size().max(self.storage.store.len())
     }
 
     /// The superblock as it stands.

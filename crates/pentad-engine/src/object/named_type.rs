@@ -60,6 +60,17 @@ impl Object {
             })
         })
     }
+
+    /// The bytes that describe its type in the file, if it is a dataset or a named type.
+    pub fn datatype_message_size(&self) -> Result<usize> {
+        self.file().view(|meta| {
+            let header = header::get(meta, self.address())?;
+            let size = header::decode(meta, &header, MessageKind::DATATYPE, |input| {
+                Datatype::decode(input).map(|_| input.position())
+            })?;
+            size.ok_or_else(|| ObjectKind::Group.mismatch(ObjectKind::Dataset))
+        })
+    }
 }
 
 /// The datatype of a dataset or named type, and the named type that it points to, if it does.

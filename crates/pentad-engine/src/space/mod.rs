@@ -130,6 +130,7 @@ impl Space {
         (self.info, self.alignment, self.reuses, self.epoch) = (info, access.alignment, !access.store.swmr, epoch);
         for region in &mut self.regions {
             *region = Region::new(region.start, region.end, region.limit, info.settings.page());
+            region.metadata_block = access.metadata_block;
         }
     }
 

@@ -32,12 +32,15 @@ pub(super) struct Region {
     /// In a paged file, the free parts of pages that are in use, by [`Usage`].
     scraps: [Ranges; 3],
     pools: [Pool; 2],
+    /// The least size of the pool for metadata.
+    pub metadata_block: u64,
 }
 
 impl Region {
     pub fn new(start: Address, end: Address, limit: Address, page: Option<u64>) -> Self {
         let scraps = std::array::from_fn(|_| Ranges::within_pages(page.unwrap_or(0)));
-        Self { start, end, limit, untouched: end, free: Ranges::default(), page, scraps, pools: Default::default() }
+        let (free, pools) = Default::default();
+        Self { start, end, limit, untouched: end, free, page, scraps, pools, metadata_block: 0 }
     }
 
     /// Whether some free range has `len` bytes.
@@ -85,7 +88,7 @@ impl Region {
         }
         let (address, room) = (pool.rest.start, pool.rest.end - pool.rest.start);
         if room < len {
-            if pool.rest.end != self.end {
+            if pool.rest.end != self.end || (usage == Usage::Metadata && self.metadata_block > 0) {
                 return self.start_pool(usage, len);
             }
             self.append(len - room)?;
@@ -102,7 +105,8 @@ impl Region {
         let given = self.pools[usage as usize].given;
         let share = (given / 64).max((self.end - self.start) / 512).min(8 * given).min(1 << 20);
         let address = self.append(len)?;
-        self.append(if share < 512 { 0 } else { share });
+        let least = if usage == Usage::Metadata { self.metadata_block.saturating_sub(len) } else { 0 };
+        self.append(least.max(if share < 512 { 0 } else { share }));
         let pool = Pool { rest: address + len..self.end, given: given + len };
         let rest = std::mem::replace(&mut self.pools[usage as usize], pool).rest;
         self.free.insert(rest);
