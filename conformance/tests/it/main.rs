@@ -7,3 +7,4 @@ mod crash;
 mod install;
 mod quickstart;
 mod read;
+mod rewrite;

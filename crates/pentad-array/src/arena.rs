@@ -142,12 +142,7 @@ impl Sink for Bounded<'_> {
         self.arena.store(data, item, descriptor)
     }
 
-    fn store_reference(
-        &mut self,
-        reference: &Reference,
-        kind: ReferenceKind,
-        descriptor: &mut [u8],
-    ) -> Result<()> {
+    fn store_reference(&mut self, reference: &Reference, kind: ReferenceKind, descriptor: &mut [u8]) -> Result<()> {
         self.arena.store_reference(reference, kind, descriptor)
     }
 }

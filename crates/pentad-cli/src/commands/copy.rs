@@ -148,7 +148,9 @@ fn copy(options: &Options, root: &Group, open: impl FnOnce() -> pentad_engine::R
         bail!("group <{}> doesn't exist. Use -p to create parent groups.", parent.as_bstr());
     }
     match object {
-        Some(object) => into.copy_with(destination, &object, &options.for_engine(), &link, &mut Progress::open_ended())?,
+        Some(object) => {
+            into.copy_with(destination, &object, &options.for_engine(), &link, &mut Progress::open_ended())?
+        }
         None => root.copy_link(source, &into, destination, &link)?,
     }
     Ok(file)

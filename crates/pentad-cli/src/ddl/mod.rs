@@ -13,7 +13,7 @@ use anyhow::Result;
 use pentad_engine::Object;
 
 pub use self::properties::filter_name;
-pub use self::types::{Family, integer_words, label_value, named_float, order_words};
+pub use self::types::{Family, integer_words, label_value, named_float, order_words, standard_name};
 use crate::console::{Output, Text, complain};
 use crate::values::{Form, Pen, Places, Style};
 

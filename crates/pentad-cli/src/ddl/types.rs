@@ -64,6 +64,17 @@ fn ending(datatype: &Datatype) -> impl Text + use<> {
     (8 * datatype.size, if datatype.bits().is_some_and(|bits| bits.order == ByteOrder::Big) { "BE" } else { "LE" })
 }
 
+/// The name of a standard integer or an IEEE float: "H5T_STD_I32LE".
+pub fn standard_name(datatype: &Datatype) -> Option<impl Text + use<>> {
+    let start = match datatype.class {
+        Class::Integer { bits, signed } if *datatype == Datatype::integer(datatype.size, signed, bits.order) => {
+            matches!(datatype.size, 1 | 2 | 4 | 8).then_some(if signed { "H5T_STD_I" } else { "H5T_STD_U" })
+        }
+        _ => (named_float(datatype) == Some(Family::Ieee)).then_some("H5T_IEEE_F"),
+    };
+    start.map(|start| (start, ending(datatype)))
+}
+
 impl Printer {
     /// Writes a `DATATYPE` line.
     pub fn datatype(&mut self, datatype: &Datatype) {
@@ -104,9 +115,7 @@ impl Printer {
         let is_standard = |model: Datatype| matches!(size, 1 | 2 | 4 | 8) && model == *datatype;
         let precision = |bits: u16| (" ", bits, "-bit precision");
         match &datatype.class {
-            Class::Integer { bits, signed } if is_standard(Datatype::integer(size, *signed, bits.order)) => {
-                self.add((if *signed { "H5T_STD_I" } else { "H5T_STD_U" }, ending(datatype)));
-            }
+            Class::Integer { .. } if let Some(name) = standard_name(datatype) => self.add(name),
             Class::Integer { bits, signed } => self.add((integer_words(datatype, *signed), precision(bits.precision))),
             Class::Float(float) => match named_float(datatype) {
                 Some(Family::Ieee) => self.add(("H5T_IEEE_F", ending(datatype))),

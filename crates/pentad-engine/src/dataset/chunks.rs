@@ -245,13 +245,21 @@ impl Dataset {
         }
     }
 
-    /// The bytes in its chunk index, and in the heap of its external files or mappings.
+    /// The bytes in its chunk index, and in the heap of its external files or mappings, as libhdf5 counts them.
     pub fn index_size(&self) -> Result<IndexSize> {
         let mut size = IndexSize::default();
         match &self.shared().elements {
             Elements::Blocks(backing) if backing.is_chunked() => self.with_chunks(|backing, _| {
                 let mut add = |kind, _, len| size.index += if kind == Kind::Raw { 0 } else { len };
-                backing.view(|meta, index| index.extents(meta, &mut add))
+                let kind =
+                    backing.view(|meta, index| index.extents(meta, &mut add).map(|()| index.chunking().index))?;
+                if let IndexKind::ExtensibleArray(array) = kind {
+                    // libhdf5 overlooks one pointer of the index block for each row, when it reads the array.
+                    let rows = 1 + u64::from(array.max_bits) - u64::from(array.min_elements.ilog2());
+                    size.index =
+                        size.index.checked_sub(rows * self.file().widths().address as u64).unwrap_or(size.index);
+                }
+                Ok(())
             })?,
             Elements::Blocks(backing) if matches!(backing.home, Home::External(_)) => self.file().view(|meta| {
                 let heap = Messages::load(meta, self.address())?.external.map(|files| LocalHeap(files.heap));

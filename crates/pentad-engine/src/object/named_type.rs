@@ -2,6 +2,7 @@
 
 use std::ops::Deref;
 
+use pentad_format::datatype::Class;
 use pentad_format::header::{Header, Message, MessageKind, flags};
 use pentad_format::object::{Part, Shared};
 use pentad_format::{Address, Datatype, Decoder, Encoder, Widths};
@@ -61,12 +62,20 @@ impl Object {
         })
     }
 
-    /// The bytes that describe its type in the file, if it is a dataset or a named type.
+    /// The bytes in the message for its type once libhdf5 has read that, if it is a dataset or a named type.
     pub fn datatype_message_size(&self) -> Result<usize> {
         self.file().view(|meta| {
             let header = header::get(meta, self.address())?;
             let size = header::decode(meta, &header, MessageKind::DATATYPE, |input| {
-                Datatype::decode(input).map(|_| input.position())
+                let is_oldest = input.rest().first().is_some_and(|first| first >> 4 == 1);
+                let datatype = Datatype::decode(input)?;
+                if !is_oldest || !datatype.contains(&|class| matches!(class, Class::Array(_))) {
+                    return Ok(input.position());
+                }
+                // libhdf5 turns members with axes into arrays, which need the next version.
+                let mut upgraded = Vec::new();
+                datatype.encode(2, &mut Encoder::new(&mut upgraded, input.widths()));
+                Ok(upgraded.len())
             })?;
             size.ok_or_else(|| ObjectKind::Group.mismatch(ObjectKind::Dataset))
         })

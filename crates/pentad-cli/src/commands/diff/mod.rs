@@ -221,7 +221,7 @@ pub fn run(options: &Options) -> Result<ExitCode> {
     let printer: &dyn Printer = match options {
         Options { quiet: true, .. } => &(),
         Options { json: true, .. } => &json::Json { options, places },
-        _ => &text::Text { options, places },
+        _ => &text::Plain { options, places },
     };
     let mut out = Output::stdout()?;
     let is_shown = !(options.quiet || choices.list && out.is_terminal());

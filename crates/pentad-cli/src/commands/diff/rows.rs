@@ -9,15 +9,19 @@ use pentad_diff::{Difference, Number, Value};
 const COLUMN: usize = 16;
 
 /// The digits that h5diff prints.
-const DIGITS: usize = 6;
+pub const DIGITS: usize = 6;
+
+/// Those that it prints beside a relative difference.
+const RELATIVE_DIGITS: usize = 10;
 
 /// Appends one line. The field's name comes last, so that the columns stay where scripts expect them.
 pub fn row(difference: &Difference, has_relative: bool, out: &mut Vec<u8>) {
     position(&difference.position, out);
     out.extend_from_slice(if difference.position.is_empty() { &[b' '; 16] } else { &[b' '; 10] });
     let Difference { values, gap, field, .. } = difference;
-    pair(values, out);
-    column(out, COLUMN - 1, |out| absolute(difference, out));
+    let digits = if has_relative { RELATIVE_DIGITS } else { DIGITS };
+    pair(values, digits, out);
+    column(out, COLUMN - 1, |out| absolute(difference, digits, out));
     if has_relative {
         out.push(b' ');
         column(out, COLUMN - 2, |out| match (gap, values) {
@@ -26,7 +30,7 @@ pub fn row(difference: &Difference, has_relative: bool, out: &mut Vec<u8>) {
             (Some(gap), [Value::Number(Number::Integer(_)), Value::Number(Number::Integer(_))]) => {
                 FloatFormat::fixed(6).write(gap.relative, out);
             }
-            (Some(gap), _) => FloatFormat::general(10).write(gap.relative, out),
+            (Some(gap), _) => FloatFormat::general(digits).write(gap.relative, out),
         });
     }
     if !field.is_empty() {
@@ -48,16 +52,16 @@ pub fn position(position: &[u64], out: &mut Vec<u8>) {
 }
 
 #[inline]
-pub fn column(out: &mut Vec<u8>, width: usize, write: impl FnOnce(&mut Vec<u8>)) {
+fn column(out: &mut Vec<u8>, width: usize, write: impl FnOnce(&mut Vec<u8>)) {
     let end = out.len() + width;
     write(out);
     out.resize(end.max(out.len()), b' ');
 }
 
 /// Appends two columns, with as many digits as tell the values apart.
-fn pair(values: &[Value; 2], out: &mut Vec<u8>) {
+fn pair(values: &[Value; 2], digits: usize, out: &mut Vec<u8>) {
     let start = out.len();
-    for digits in least_digits(values)..=MOST_DIGITS {
+    for digits in least_digits(values).max(digits)..=MOST_DIGITS {
         out.truncate(start);
         let [first, second] = values.each_ref().map(|it| {
             let start = out.len();
@@ -104,7 +108,7 @@ pub fn value(value: &Value, digits: usize, out: &mut Vec<u8>) {
 }
 
 #[inline]
-pub fn number(number: &Number, digits: usize, out: &mut Vec<u8>) {
+fn number(number: &Number, digits: usize, out: &mut Vec<u8>) {
     match number {
         Number::Integer(value) => out.extend_from_slice(itoa::Buffer::new().format(*value).as_bytes()),
         Number::Float(value) => FloatFormat::general(digits).write(*value, out),
@@ -121,15 +125,15 @@ fn complex([real, imaginary]: &[Number; 2], digits: usize, out: &mut Vec<u8>) {
 }
 
 /// Appends the absolute difference, if there is such a thing.
-pub fn absolute(difference: &Difference, out: &mut Vec<u8>) {
+pub fn absolute(difference: &Difference, digits: usize, out: &mut Vec<u8>) {
     match (&difference.values, difference.gap) {
         ([Value::Number(Number::Integer(a)), Value::Number(Number::Integer(b))], _) => {
             out.extend_from_slice(itoa::Buffer::new().format(a.abs_diff(*b)).as_bytes());
         }
         ([Value::Complex(a), Value::Complex(b)], _) => {
-            complex(&[0, 1].map(|part| Number::Float((a[part].to_f64() - b[part].to_f64()).abs())), DIGITS, out);
+            complex(&[0, 1].map(|part| Number::Float((a[part].to_f64() - b[part].to_f64()).abs())), digits, out);
         }
-        (_, Some(gap)) => FloatFormat::general(DIGITS).write(gap.absolute, out),
+        (_, Some(gap)) => FloatFormat::general(digits).write(gap.absolute, out),
         (_, None) => {}
     }
 }

@@ -1,7 +1,5 @@
 //! h5diff's reports.
 
-use std::io::Write;
-
 use bstr::{BStr, BString, ByteSlice};
 use pentad_array::FloatFormat;
 use pentad_diff::{Array, Comparison, Difference, Event, Kind, Mismatch, Outcome, Subject, Summary, Totals};
@@ -10,29 +8,25 @@ use pentad_format::{Dataspace, Datatype};
 
 use super::place::Place;
 use super::{Options, Printer, rows};
-use crate::console::printable;
+use crate::console::{List, Name, Padded, Spaces, Text};
+use crate::ddl::standard_name;
 
-/// Appends byte strings, which need not be UTF-8.
-macro_rules! put {
-    ($out:expr $(, $part:expr)+) => {{ $($out.extend_from_slice(AsRef::<[u8]>::as_ref(&$part));)+ }};
-}
-
-pub struct Text<'a> {
+pub struct Plain<'a> {
     pub options: &'a Options,
     pub places: &'a [Place; 2],
 }
 
-impl Printer for Text<'_> {
+impl Printer for Plain<'_> {
     fn begin(&self, comparison: &Comparison, out: &mut Vec<u8>) {
         let Some(level) = self.options.verbosity() else { return };
         if comparison.paths().next().is_none_or(|(_, kinds)| kinds != [Some(Kind::Group); 2]) {
             return;
         }
         for (label, place) in ["file1: ", "file2: "].into_iter().zip(self.places).filter(|_| level > 2) {
-            put!(out, label, printable(place.root.file().name().as_os_str().as_encoded_bytes()), "\n");
+            (label, Name(place.root.file().name().as_os_str().as_encoded_bytes()), "\n").append_to(out);
         }
         let are_files = self.places.iter().all(|place| place.path.is_empty());
-        put!(out, if are_files { "\nfile1     file2\n" } else { "\ngroup1   group2\n" }, [b'-'; 39], "\n");
+        (if are_files { "\nfile1     file2\n" } else { "\ngroup1   group2\n" }, "-".repeat(39), "\n").append_to(out);
         for (path, kinds) in comparison.paths() {
             listed(if path.is_empty() && are_files { "/".into() } else { path }, kinds.map(|it| it.is_some()), out);
         }
@@ -52,26 +46,24 @@ impl Printer for Text<'_> {
     fn end(&self, totals: Totals, out: &mut Vec<u8>) {
         let is_verbose = self.options.verbosity().is_some();
         if totals.not_comparable > 0 && !self.options.compare {
-            let rule = [b'-'; 32];
-            put!(out, rule, "\nSome objects are not comparable\n", rule, "\nUse -c for a list of objects");
-            put!(out, if is_verbose { " without details of differences.\n" } else { ".\n" });
+            let rule = &"-".repeat(32);
+            (rule, "\nSome objects are not comparable\n", rule, "\nUse -c for a list of objects").append_to(out);
+            (if is_verbose { " without details of differences.\n" } else { ".\n" }).append_to(out);
         }
         if totals.unmatched > 0 && !is_verbose {
-            put!(out, "Files do not have the same set of objects.\nUse -v for a list of objects.\n");
+            "Files do not have the same set of objects.\nUse -v for a list of objects.\n".append_to(out);
         }
     }
 }
 
 fn listed(name: &BStr, sides: [bool; 2], out: &mut Vec<u8>) {
     let [first, second] = sides.map(|has_it| if has_it { "x" } else { " " });
-    put!(out, "    ", first, "      ", second, "    ");
-    rows::column(out, 15, |out| put!(out, printable(name)));
-    out.push(b'\n');
+    ("    ", first, "      ", second, "    ", Padded(Name(name), 15), "\n").append_to(out);
 }
 
-impl Text<'_> {
+impl Plain<'_> {
     fn names(&self, subject: &Subject) -> [BString; 2] {
-        self.places.each_ref().map(|place| printable(&place.name(subject)).into_owned().into())
+        self.places.each_ref().map(|place| place.name(subject))
     }
 
     fn title(&self, subject: &Subject, out: &mut Vec<u8>) {
@@ -91,7 +83,7 @@ impl Text<'_> {
         } else if self.options.verbosity() > Some(0) {
             out.push(b'\n');
         }
-        put!(out, label, ": <", names[0], "> and <", names[1], ">\n");
+        (label, ": <", Name(&names[0]), "> and <", Name(&names[1]), ">\n").append_to(out);
         if subject.attribute.is_none() {
             self.warnings(subject, out);
         }
@@ -99,45 +91,43 @@ impl Text<'_> {
 
     /// The names that messages about an array's form use.
     fn short_names(&self, subject: &Subject) -> [BString; 2] {
-        subject
-            .attribute
-            .map_or_else(|| self.names(subject), |name| [0; 2].map(|_| printable(name).into_owned().into()))
+        subject.attribute.map_or_else(|| self.names(subject), |name| [0; 2].map(|_| name.into()))
     }
 
     fn warnings(&self, subject: &Subject, out: &mut Vec<u8>) {
         let Some(arrays @ [a, b]) = subject.arrays.filter(|_| self.options.verbosity().is_some()) else { return };
         if !a.datatype.is_equivalent(b.datatype) {
-            put!(out, "Warning: different storage datatype\n");
+            "Warning: different storage datatype\n".append_to(out);
             if let [Some(first), Some(second)] = arrays.map(|array| standard_name(array.datatype)) {
                 for (name, datatype) in self.short_names(subject).iter().zip([first, second]) {
-                    put!(out, "<", name, "> has file datatype ", datatype, "\n");
+                    ("<", Name(name), "> has file datatype ", datatype, "\n").append_to(out);
                 }
             }
         }
         if a.dataspace.dims() == b.dataspace.dims() && a.dataspace.max_dims() != b.dataspace.max_dims() {
-            put!(out, "Warning: different maximum dimensions\n");
+            "Warning: different maximum dimensions\n".append_to(out);
             for (name, array) in self.short_names(subject).iter().zip(arrays) {
-                put!(out, "<", name, "> has max dimensions ", shape(array.dataspace, array.dataspace.max_dims()), "\n");
+                ("<", Name(name), "> has max dimensions ", shape(array.dataspace, array.dataspace.max_dims()), "\n")
+                    .append_to(out);
             }
         }
     }
 
     fn table_head(&self, subject: &Subject, out: &mut Vec<u8>) {
         self.title(subject, out);
-        put!(out, "size:");
+        "size:".append_to(out);
         for Array { dataspace, .. } in subject.arrays.into_iter().flatten() {
-            put!(out, [b' '; 11], shape(dataspace, dataspace.dims()));
+            (Spaces(11), shape(dataspace, dataspace.dims())).append_to(out);
         }
-        put!(out, "\nposition        ");
+        "\nposition        ".append_to(out);
         for name in self.names(subject) {
             let last = name.rsplit_once_str("/").filter(|_| subject.attribute.is_none()).map(|(_, last)| last);
-            rows::column(out, 15, |out| put!(out, last.unwrap_or(&name)));
-            out.push(b' ');
+            (Padded(Name(last.unwrap_or(&name)), 15), " ").append_to(out);
         }
         if self.options.relative.is_some() {
-            put!(out, "difference      relative       \n", [b'-'; 72], "\n");
+            ("difference      relative       \n", "-".repeat(72), "\n").append_to(out);
         } else {
-            put!(out, "difference          \n", [b'-'; 60], "\n");
+            ("difference          \n", "-".repeat(60), "\n").append_to(out);
         }
     }
 
@@ -145,12 +135,11 @@ impl Text<'_> {
         let is_verbose = self.options.verbosity().is_some();
         let lists = is_verbose || self.options.report;
         let is_dataset = subject.kinds == [Some(Kind::Dataset); 2];
-        let found =
-            |count: u64, out: &mut Vec<u8>| put!(out, itoa::Buffer::new().format(count), " differences found\n");
+        let found = |count: u64, out: &mut Vec<u8>| (count, " differences found\n").append_to(out);
         match outcome {
             Outcome::OnlyIn(_) | Outcome::Failed(_) => {}
             Outcome::Same => {
-                if is_verbose || (lists && is_dataset) {
+                if is_verbose || (lists && (is_dataset || subject.attribute.is_some())) {
                     self.title(subject, out);
                     found(0, out);
                 }
@@ -170,7 +159,8 @@ impl Text<'_> {
                 let dangling = subject.kinds.iter().position(|&kind| kind == Some(Kind::DanglingLink));
                 match dangling {
                     Some(side) if is_verbose => {
-                        put!(out, ["obj1 <", "obj2 <"][side], self.names(subject)[side], "> is a dangling link.\n");
+                        (["obj1 <", "obj2 <"][side], Name(&self.names(subject)[side]), "> is a dangling link.\n")
+                            .append_to(out);
                     }
                     None if !subject.is_listed => self.title(subject, out),
                     _ => {}
@@ -187,7 +177,7 @@ impl Text<'_> {
         let [first, second] = match mismatch {
             Mismatch::Kinds(kinds) => kinds.map(|kind| format!("is of type {}", kind_name(kind))),
             Mismatch::Shapes(shapes) => shapes.each_ref().map(|it| {
-                let [dims, max] = [it.dims(), it.max_dims()].map(|dims| shape(it, dims));
+                let [dims, max] = [it.dims(), it.max_dims()].map(|dims| BString::from(shape(it, dims)));
                 format!("has rank {}, dimensions {dims}, max dimensions {max}", it.rank())
             }),
             Mismatch::Types { field, types } => types.each_ref().map(|datatype| {
@@ -205,52 +195,53 @@ impl Text<'_> {
         };
         let names = self.short_names(subject);
         let between = if matches!(mismatch, Mismatch::Shapes(_)) { "\nand <" } else { " and <" };
-        put!(out, "Not comparable: <", names[0], "> ", first, between, names[1], "> ", second, "\n");
+        ("Not comparable: <", Name(&names[0]), "> ", first, between, Name(&names[1]), "> ", second, "\n")
+            .append_to(out);
     }
 
     fn attributes(&self, names: &[(&BStr, [bool; 2])], out: &mut Vec<u8>) {
         let Some(level @ 1..) = self.options.verbosity() else { return };
         if level == 2 {
-            put!(out, "   obj1   obj2\n ", [b'-'; 38], "\n");
+            ("   obj1   obj2\n ", "-".repeat(38), "\n").append_to(out);
             names.iter().for_each(|&(name, sides)| listed(name, sides, out));
         }
         let [common, first, second] =
             [[true, true], [true, false], [false, true]].map(|sides| names.iter().filter(|it| it.1 == sides).count());
-        writeln!(out, "Attributes status:  {common} common, {first} only in obj1, {second} only in obj2")
-            .expect("writing to memory");
+        ("Attributes status:  ", common, " common, ", first, " only in obj1, ", second, " only in obj2\n")
+            .append_to(out);
     }
 }
 
 fn summarise(summary: &Summary, out: &mut Vec<u8>) {
     let mut line = |label: &str, difference: &Option<Box<Difference>>, size: fn(&Difference, &mut Vec<u8>)| {
         let Some(difference) = difference else { return };
-        put!(out, "  ", label);
+        ("  ", label).append_to(out);
         size(difference, out);
         if !difference.position.is_empty() {
-            put!(out, " at ");
+            " at ".append_to(out);
             rows::position(&difference.position, out);
         }
         if !difference.field.is_empty() {
-            put!(out, " in ", printable(&difference.field));
+            (" in ", Name(&difference.field)).append_to(out);
         }
         for (before, value) in [": ", " and "].into_iter().zip(&difference.values) {
-            put!(out, before);
+            before.append_to(out);
             rows::value(value, rows::least_digits(&difference.values) + 1, out);
         }
         out.push(b'\n');
     };
     line("first difference", &summary.first, |_, _| {});
-    line("largest absolute difference ", &summary.largest_absolute, rows::absolute);
+    line("largest absolute difference ", &summary.largest_absolute, |it, out| rows::absolute(it, rows::DIGITS, out));
     line("largest relative difference ", &summary.largest_relative, |difference, out| {
-        difference.gap.into_iter().for_each(|gap| FloatFormat::general(6).write(gap.relative, out));
+        difference.gap.into_iter().for_each(|gap| FloatFormat::general(rows::DIGITS).write(gap.relative, out));
     });
 }
 
-fn shape(dataspace: &Dataspace, dims: &[u64]) -> String {
+fn shape(dataspace: &Dataspace, dims: &[u64]) -> Vec<u8> {
     match dataspace {
         Dataspace::Null => "H5S_NULL".into(),
         Dataspace::Scalar => "H5S_SCALAR".into(),
-        Dataspace::Simple { .. } => format!("[{}]", dims.iter().map(u64::to_string).collect::<Vec<_>>().join("x")),
+        Dataspace::Simple { .. } => ("[", List(dims, "x"), "]").to_bytes(),
     }
 }
 
@@ -279,8 +270,4 @@ fn class_name(datatype: &Datatype) -> &'static str {
         Class::Array(_) => "H5T_ARRAY",
         Class::Complex(_) => "H5T_COMPLEX",
     }
-}
-
-fn standard_name(_: &Datatype) -> Option<String> {
-    None
 }

@@ -85,7 +85,8 @@ fn shared_size(text: &str) -> Result<(u32, Option<usize>)> {
 
 impl Format {
     pub fn adjust_access(&self, access: &mut Access) -> Result<()> {
-        let [low, high] = [self.low, self.high].map(|it| if self.latest { Release::LATEST } else { Release::ALL[usize::from(it)] });
+        let [low, high] =
+            [self.low, self.high].map(|it| if self.latest { Release::LATEST } else { Release::ALL[usize::from(it)] });
         ensure!(low <= high && high > Release::Earliest, "--high must be at least 1, and at least --low");
         access.bounds = Bounds { low, high };
         access.alignment = Alignment { threshold: self.threshold.unwrap_or(0), multiple: self.alignment.unwrap_or(1) };

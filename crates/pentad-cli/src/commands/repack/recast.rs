@@ -39,7 +39,12 @@ pub struct Recaster<'a> {
 }
 
 impl<'a> Recaster<'a> {
-    pub fn new(options: &'a Options, rules: &Rules, root: &Group, is_interrupted: &'a AtomicBool) -> anyhow::Result<Self> {
+    pub fn new(
+        options: &'a Options,
+        rules: &Rules,
+        root: &Group,
+        is_interrupted: &'a AtomicBool,
+    ) -> anyhow::Result<Self> {
         let (for_all, named, refused) = Default::default();
         let progress = Progress::open_ended();
         let mut this = Self { options, for_all, named, is_named: false, refused, progress, is_interrupted };

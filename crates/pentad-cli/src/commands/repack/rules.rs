@@ -72,7 +72,11 @@ pub fn filter(text: &str) -> Result<Rule<Option<FilterSpec>>> {
             let values = values.iter().map(|value| within(value, 0, u32::MAX)).collect::<Result<Vec<_>>>()?;
             let count = within(count, 0, u16::MAX.into())? as usize;
             // h5repack's help asks for one value even when none is counted.
-            ensure!(values.len() == count || (count, values.len()) == (0, 1), "UD counts {count} values, but has {}", values.len());
+            ensure!(
+                values.len() == count || (count, values.len()) == (0, 1),
+                "UD counts {count} values, but has {}",
+                values.len()
+            );
             FilterSpec::new(within(id, 1, u16::MAX.into())? as u16, within(is_optional, 0, 1)? == 1, &values[..count])
         }
         _ => bail!(

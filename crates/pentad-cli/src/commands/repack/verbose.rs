@@ -47,7 +47,8 @@ pub fn rules(rules: &Rules, out: &mut Output) -> Result<()> {
         }
     }
     let for_all: Vec<_> = rules.filters.iter().filter(|rule| rule.paths.is_empty()).collect();
-    let heading = if for_all.is_empty() { "No all objects to apply filter" } else { "All objects to apply filter are..." };
+    let heading =
+        if for_all.is_empty() { "No all objects to apply filter" } else { "All objects to apply filter are..." };
     writeln!(out, "{heading}")?;
     for filter in for_all.iter().map(|rule| rule.choice.as_ref()) {
         let [_, name] = names(filter);
@@ -105,7 +106,11 @@ impl Table<'_> {
             ObjectKind::NamedType => "type".into(),
             ObjectKind::Dataset if self.refused.contains(path.as_bstr()) => {
                 let name = printable(path);
-                writeln!(self.out, " warning: could not create dataset <{}>. Applying original settings", name.as_bstr())?;
+                writeln!(
+                    self.out,
+                    " warning: could not create dataset <{}>. Applying original settings",
+                    name.as_bstr()
+                )?;
                 "dset".into()
             }
             ObjectKind::Dataset if self.shows_filters => self.compression(path, object)?,
@@ -120,7 +125,8 @@ impl Table<'_> {
         // What only references lead to has no path in the input.
         let original = self.input.open(path).and_then(|it| it.into_dataset(&DatasetAccess::DEFAULT)?.storage_size());
         let (old, new) = (original.unwrap_or(0), copy.storage_size()?);
-        let filters: String = copy.creation()?.pipeline.filters.iter().flat_map(|it| [names(Some(it))[0], " "]).collect();
+        let filters: String =
+            copy.creation()?.pipeline.filters.iter().flat_map(|it| [names(Some(it))[0], " "]).collect();
         Ok(format!("dset     {filters}  ({:.3}:1)", if new == 0 { 0.0 } else { old as f64 / new as f64 }))
     }
 }

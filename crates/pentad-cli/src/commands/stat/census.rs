@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use pentad_engine::{
-    Dataset, DatasetAccess, ExtensionSize, File, Flow, IndexSize, LayoutSpec, Object, ObjectKind, Order, Result,
+    Dataset, DatasetAccess, ExtensionSize, File, Flow, IndexSize, LayoutSpec, Object, ObjectKind, Order, Result, Target,
 };
 use pentad_format::Datatype;
 use pentad_format::datatype::Placement;
@@ -59,6 +59,7 @@ pub struct Census {
     pub datasets: Objects,
     pub named_types: Objects,
     pub symbolic_links: u64,
+    pub user_links: u64,
     pub most_hard_links: u32,
     pub links: Histogram,
     pub attributes: Histogram,
@@ -101,6 +102,7 @@ impl Census {
         census.object(root.clone().into())?;
         root.visit(Order::Name, &mut |visit| {
             match visit.object {
+                None if matches!(visit.link.target, Target::User { .. }) => census.user_links += 1,
                 None => census.symbolic_links += 1,
                 Some(object) if object.is_first => {
                     census.object(object.open()?).map_err(|error| error.in_object(visit.path))?;

@@ -46,7 +46,7 @@ impl Report<'_> {
             ("# of unique datasets", it.datasets.count),
             ("# of unique named datatypes", it.named_types.count),
             ("# of unique links", it.symbolic_links),
-            ("# of unique other", 0),
+            ("# of unique other", it.user_links),
             ("Max. # of links to object", it.most_hard_links.into()),
             ("Max. # of objects in group", it.links.max()),
         ] {
@@ -60,7 +60,8 @@ impl Report<'_> {
         writeln!(out, "File space information for file metadata (in bytes):")?;
         writeln!(out, "\tSuperblock: {}\n\tSuperblock extension: {}", it.superblock, it.extension.header)?;
         writeln!(out, "\tUser block: {}\n\tObject headers: (total/unused)", it.user_block)?;
-        let kinds = [("Groups", &it.groups), ("Datasets(exclude compact data)", &it.datasets), ("Datatypes", &it.named_types)];
+        let kinds =
+            [("Groups", &it.groups), ("Datasets(exclude compact data)", &it.datasets), ("Datatypes", &it.named_types)];
         for (label, Objects { headers, unused, .. }) in kinds {
             writeln!(out, "\t\t{label}: {headers}/{unused}")?;
         }

@@ -118,7 +118,11 @@ pub(super) fn extents(
     size: &mut IndexSize,
     visit: &mut dyn FnMut(Kind, Address, u64),
 ) -> Result<()> {
-    let Some(index) = Open::of(meta, entry)? else { return Ok(()) };
+    let Some(index) = Open::of(meta, entry)? else {
+        // libhdf5 counts a list that is yet to be made.
+        size.index += if entry.is_btree { 0 } else { entry.spec.list_size(meta.widths) as u64 };
+        return Ok(());
+    };
     index.all(meta)?;
     if entry.is_btree {
         index.tree(meta)?.extents(meta, &mut summing(&mut size.index, visit))?;
