@@ -7,9 +7,9 @@ mod transform;
 use std::sync::atomic::Ordering::Relaxed;
 
 pub use chunks::{H5Dread_chunk1, H5Dwrite_chunk};
-use pentad_array::Selection;
-use pentad_engine::{Allocated, Dataset, DatasetSpec, Object};
-use pentad_format::Dims;
+use pentad_array::{Memory, Selection};
+use pentad_engine::{Allocated, Dataset, DatasetSpec, Element, FillSpec, Object};
+use pentad_format::{Datatype, Dims};
 pub use transfer::H5Dwrite;
 pub use transform::Transform;
 
@@ -45,15 +45,23 @@ pub fn open(location: Location, access: hid_t) -> Result<hid_t> {
     id::create(OpenDataset { dataset: Object::clone(&location).into_dataset(&settings.access())?, location, settings })
 }
 
+/// Converts a plain fill value here, since the way to the dataset's type may be a function of the program's.
+fn convert_fill(fill: &mut Element, datatype: &Datatype) -> Result<()> {
+    if fill.datatype() != datatype && !fill.datatype().is_indirect() && !datatype.is_indirect() {
+        *fill = Element::new(Memory::flat(datatype, &datatype::convert(fill.datatype(), datatype, fill.bytes())?))?;
+    }
+    Ok(())
+}
+
 #[inline]
 fn spec(parent: &Location, datatype: hid_t, space: hid_t, creation: hid_t) -> Result<DatasetSpec> {
     let mut creation = plist::dataset::creation(creation)?;
     creation.minimal_header |= parent.opening().minimal_headers.load(Relaxed);
-    Ok(DatasetSpec {
-        datatype: datatype::spec(datatype)?,
-        dataspace: dataspace::get(space)?.extent().clone(),
-        creation,
-    })
+    let datatype = datatype::spec(datatype)?;
+    if let FillSpec::Value(fill) = &mut creation.fill {
+        convert_fill(fill, datatype.datatype())?;
+    }
+    Ok(DatasetSpec { datatype, dataspace: dataspace::get(space)?.extent().clone(), creation })
 }
 
 /// Creates a dataset.

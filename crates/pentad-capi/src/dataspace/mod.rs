@@ -11,6 +11,7 @@ use std::borrow::Cow;
 use pentad_array::Selection;
 use pentad_format::Dataspace;
 
+pub use extent::{decode, encode};
 pub use select::H5Sselect_hyperslab;
 
 use crate::prelude::*;
