@@ -1,9 +1,13 @@
 //! What crash safety costs: each case on libhdf5, which has none, and on Pentad with less and less of it.
 
+use std::io;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
+use pentad::driver::{DriverSpec, OpenDriver};
+use pentad_store::{Disk, Driver, Mode};
 use pentad::{Dataset, File, FileBuilder};
 use pentad_testkit::output;
 
@@ -25,17 +29,52 @@ const CASES: [(&str, Job, Option<&str>, &str); 6] = [
     ("overwrite", overwrite, Some("create_array"), "whole"),
 ];
 
+/// Opens an ordinary file as a driver of which nothing is known, so that commits take no care at all.
+#[derive(Debug)]
+struct NoJournal;
+
+struct Unjournalled(Disk);
+
+impl OpenDriver for NoJournal {
+    fn open(&self, name: &Path, mode: Mode) -> io::Result<Box<dyn Driver>> {
+        Ok(Box::new(Unjournalled(Disk::open(name, mode)?)))
+    }
+}
+
+impl Driver for Unjournalled {
+    fn read(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        self.0.read(offset, buffer)
+    }
+
+    fn write(&self, offset: u64, data: &[u8]) -> io::Result<()> {
+        self.0.write(offset, data)
+    }
+
+    fn write_batch(&self, ranges: &[(u64, &[u8])]) -> io::Result<()> {
+        self.0.write_batch(ranges)
+    }
+
+    fn len(&self) -> io::Result<u64> {
+        self.0.len()
+    }
+
+    fn set_len(&self, len: u64) -> io::Result<()> {
+        self.0.set_len(len)
+    }
+}
+
 pub fn run(settings: &Settings) -> Result<()> {
     let scratch = tempfile::tempdir()?;
     let (program, path) = (compile(scratch.path(), "safety"), scratch.path().join("data.h5"));
     let libhdf5 = |case| output(program(Side::Libhdf5).arg(case).arg(&path));
     let values: Vec<f32> = (0..=WHOLE).map(|index| (index % 1_000_003) as f32).collect();
     let safe = File::with_options().sync(true);
-    let sides = [None, Some(safe.clone()), Some(safe.clone().sync(false)), Some(safe.sync(false).in_place(true))];
+    let (unsynced, plain) = (safe.clone().sync(false), safe.clone().driver(DriverSpec::Custom(Arc::new(NoJournal))));
+    let sides = [None, Some(safe.clone()), Some(unsynced.clone()), Some(unsynced.in_place(true)), Some(plain)];
 
-    println!("{:16}{:>11}{:>18}{:>18}{:>18}", "", "libhdf5 ms", "default ms", "no sync ms", "and in place ms");
+    println!("{:16}{:>11}{:>18}{:>18}{:>18}{:>18}", "", "libhdf5 ms", "default ms", "no sync ms", "and in place ms", "no journal ms");
     for (name, job, start, checked) in CASES.into_iter().filter(|case| settings.wants(case.0)) {
-        let (mut best, mut expected) = ([f64::MAX; 4], None);
+        let (mut best, mut expected) = ([f64::MAX; 5], None);
         for (side, options) in (0..settings.repeats).flat_map(|_| sides.iter().enumerate()) {
             _ = std::fs::remove_file(&path);
             if let Some(start) = start {

@@ -148,7 +148,7 @@ impl Simulator {
     }
 
     /// The machine after the writer was killed at `moment`.
-    pub(crate) fn killed(&self, moment: usize) -> Self {
+    pub fn killed(&self, moment: usize) -> Self {
         let machine = self.0.lock();
         let synced = machine.events[..moment].iter().rposition(|event| matches!(event, Event::Sync)).unwrap_or(0);
         let mut base = machine.base.clone();

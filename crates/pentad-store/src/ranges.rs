@@ -47,6 +47,22 @@ pub(crate) fn widen(range: &Range<u64>, size: u64) -> Range<u64> {
     range.start / size * size..range.end.next_multiple_of(size)
 }
 
+/// The parts in which two slices of one length differ, to the nearest word. Parts that lie close together are one.
+pub(crate) fn differences<'a>(old: &'a [u8], new: &'a [u8]) -> impl Iterator<Item = Range<usize>> + 'a {
+    const CLOSE: usize = 32;
+    let ((old_words, old_rest), (new_words, new_rest)) = (old.as_chunks::<8>(), new.as_chunks::<8>());
+    let differs = old_words.iter().zip(new_words).map(|(old, new)| old != new).chain([old_rest != new_rest]);
+    let mut starts = differs.enumerate().filter_map(|(word, differs)| differs.then_some(8 * word)).peekable();
+    std::iter::from_fn(move || {
+        let start = starts.next()?;
+        let mut last = start;
+        while let Some(next) = starts.next_if(|next| *next <= last + CLOSE) {
+            last = next;
+        }
+        Some(start..old.len().min(last + 8))
+    })
+}
+
 impl<V> Default for RangeMap<V> {
     fn default() -> Self {
         Self { by_end: BTreeMap::new() }

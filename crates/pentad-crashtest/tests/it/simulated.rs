@@ -67,3 +67,26 @@ fn a_new_file_never_waits_for_the_device_and_a_small_edit_twice() {
     simulator.options().sync(false).open_rw("log.h5").unwrap().set_attr("last", &0).unwrap();
     assert_eq!(simulator.syncs(), 8);
 }
+
+#[test]
+fn a_swmr_writer_leaves_whole_rows_at_every_moment() {
+    let simulator = Simulator::new(Vec::new());
+    let file = simulator.options().swmr(true).create("live.h5").unwrap();
+    let array = file.new_dataset::<i32>().shape((0.., 8)).chunk([2, 1]).deflate(1).create("array").unwrap();
+    let tree = file.new_dataset::<i32>().shape((0.., 8..)).chunk([1, 1]).create("tree").unwrap();
+    file.flush().unwrap();
+    let (first, values): (_, Vec<i32>) = (simulator.now(), (1..=8 * 66).collect());
+    for rows in values.chunks(8 * 3) {
+        array.append(rows).and(tree.append(rows)).and(file.flush()).unwrap();
+    }
+    let mut lengths = Vec::new();
+    for moment in first..=simulator.now() {
+        let reader = simulator.killed(moment).options().swmr(true).open("live.h5").unwrap();
+        for dataset in reader.datasets().unwrap() {
+            let found = dataset.read_raw::<i32>().unwrap();
+            assert_eq!(found, values[..found.len().next_multiple_of(8 * 3)], "{} at {moment}", dataset.name());
+            lengths.push(found.len());
+        }
+    }
+    assert!(lengths.starts_with(&[0, 0]) && lengths.ends_with(&[values.len(); 2]));
+}

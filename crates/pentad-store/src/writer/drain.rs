@@ -8,12 +8,12 @@ use smallvec::SmallVec;
 use super::overwrite::{Ending, Overwrite};
 use super::staging::Page;
 use super::{FIRST_RELIEF, Protocol, Writer};
-use crate::ranges::{intersect, widen};
+use crate::ranges::{differences, intersect, widen};
 use crate::{PAGE, Piece, extent};
 
 const EVERYTHING: Range<u64> = 0..u64::MAX;
 
-/// Up to this many pages are compared with the file, so that only the bytes that changed are journalled.
+/// Up to this many live pages are compared with the file, so that only the bytes that changed are written.
 const MOST_COMPARED: usize = 64;
 
 /// A shorter run of pages stays staged, since its neighbours may yet come.
@@ -129,28 +129,33 @@ impl Writer {
         if let Some(last) = pages.last() {
             self.make_room(last.span().end)?;
         }
-        let compare = ending.is_some() && pages.len() <= MOST_COMPARED;
-        let mut plan = SmallVec::<[(Class, Range<u64>); 4]>::new();
-        for page in &mut pages {
-            let class = self.classify(page)?;
-            plan.push((class, self.complete(page, compare && class == Class::Live)?));
+        let mut classes = SmallVec::<[Class; 8]>::new();
+        for page in &pages {
+            classes.push(self.classify(page)?);
         }
-        let of = |wanted: Class| -> SmallVec<[Piece; 4]> {
-            let chosen = plan.iter().zip(&pages).filter(|((class, range), _)| *class == wanted && !range.is_empty());
-            chosen.map(|((_, range), page)| (range.start, page.slice(range))).collect()
-        };
-        let (fresh, blank, live) = (of(Class::Fresh), of(Class::Blank), of(Class::Live));
+        // Finding that a page has not changed may save the fence, which a single one does not need.
+        let live_pages = classes.iter().filter(|class| **class == Class::Live).count();
+        let compare = ending.is_some() && (2..=MOST_COMPARED).contains(&live_pages);
+        let mut pieces: [SmallVec<[Piece; 4]>; 3] = Default::default();
+        for (class, page) in classes.iter().zip(&mut pages) {
+            let range = self.complete(page, compare && *class == Class::Live)?;
+            if !range.is_empty() {
+                pieces[*class as usize].push((range.start, page.slice(&range)));
+            }
+        }
+        let [fresh, blank, live] = &pieces;
 
         self.touched = true;
-        self.device.write_batch(&fresh)?;
+        self.device.write_batch(fresh)?;
         fresh.iter().for_each(|&(offset, data)| self.forget_blank(extent(offset, data)));
         if let Some(ending) = &ending
             && self.device.len() < ending.end
         {
             self.device.set_len(ending.end)?;
         }
-        self.overwrite(Overwrite { blank: &blank, live: &live }, ending)?;
-        for (page, (class, _)) in pages.iter().zip(&plan) {
+        self.overwrite(Overwrite { blank, live }, ending)?;
+        drop(pieces);
+        for (page, class) in pages.iter().zip(&classes) {
             if !self.stale.is_empty() {
                 page.dirty().for_each(|dirty| self.stale.remove(dirty));
             }
@@ -158,7 +163,6 @@ impl Writer {
                 self.forget_blank(page.span());
             }
         }
-        drop((fresh, blank, live));
         self.staging.recycle(pages);
         Ok(())
     }
@@ -196,10 +200,9 @@ impl Writer {
         self.read_stored(range.start, &mut buffer)?;
         page.fill_gaps(range.start, &buffer);
         if compare {
-            let pairs = || buffer.iter().zip(page.slice(&range));
-            let Some(first) = pairs().position(|(old, new)| old != new) else { return Ok(0..0) };
-            let last = pairs().rposition(|(old, new)| old != new).unwrap_or(first);
-            range = with_superblock(range.start + first as u64..range.start + last as u64 + 1);
+            let changed = differences(&buffer, page.slice(&range)).reduce(|first, last| first.start..last.end);
+            let Some(changed) = changed else { return Ok(0..0) };
+            range = with_superblock(range.start + changed.start as u64..range.start + changed.end as u64);
         }
         Ok(range)
     }

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::{Protocol, Writer};
 use crate::journal::{Log, Record, Role};
-use crate::ranges::{intersect, split, widen};
+use crate::ranges::{differences, intersect, split, widen};
 use crate::{PAGE, Piece, extent};
 
 /// The most bytes in one entry.
@@ -18,6 +18,12 @@ const NEIGHBOURHOOD: u64 = 128 << 10;
 
 /// How far ahead bytes are journalled that are known to be zeros, which costs almost nothing.
 const ZEROS_AHEAD: u64 = 64 << 20;
+
+/// A piece up to this long is compared with the file before it is journalled.
+const SHORT_PIECE: usize = 1024;
+
+/// The ranges that a record has entries for.
+type Touched = SmallVec<[Range<u64>; 4]>;
 
 /// Pieces in order of their offsets.
 pub(super) struct Overwrite<'a> {
@@ -114,7 +120,7 @@ impl Writer {
         raise: bool,
         ending: Option<&Ending>,
     ) -> io::Result<bool> {
-        let mut ranges = SmallVec::<[Range<u64>; 4]>::new();
+        let mut ranges = Touched::new();
         if raise {
             self.log_image(log, Role::Fence, self.fence.range())?;
             ranges.push(self.fence.range());
@@ -144,12 +150,17 @@ impl Writer {
         Ok(!ranges.is_empty())
     }
 
-    fn log_changes(&self, log: &mut Log, pieces: &[Piece], ranges: &mut SmallVec<[Range<u64>; 4]>) -> io::Result<()> {
+    fn log_changes(&self, log: &mut Log, pieces: &[Piece], ranges: &mut Touched) -> io::Result<()> {
         let meet_at_page =
             |first: &Piece, second: &Piece| crate::adjacent(first, second) && second.0.is_multiple_of(PAGE);
         for run in pieces.chunk_by(meet_at_page) {
             let (last, data) = run[run.len() - 1];
             let (range, mut rest) = (run[0].0..extent(last, data).end, run);
+            let is_short = run.len() == 1 && data.len() <= SHORT_PIECE;
+            if is_short && intersect(&range, &self.fence.range()).is_empty() && !self.zeros.contains(range.clone()) {
+                self.log_differences(log, run[0], ranges)?;
+                continue;
+            }
             for part in split(range.clone(), LONGEST_ENTRY) {
                 let record = self.image_entry(log, Role::Change, part.clone())?;
                 while let [(offset, data), later @ ..] = rest
@@ -163,6 +174,22 @@ impl Writer {
                     rest = later;
                 }
             }
+            ranges.push(range);
+        }
+        Ok(())
+    }
+
+    /// Journals only what a short piece changes, which in a header is often a size and a checksum.
+    fn log_differences(&self, log: &mut Log, (offset, data): Piece, ranges: &mut Touched) -> io::Result<()> {
+        let old = &mut [0; SHORT_PIECE][..data.len()];
+        self.read_stored(offset, old)?;
+        for part in differences(old, data) {
+            let (range, record) = (extent(offset + part.start as u64, &data[part.clone()]), log.record(&self.device)?);
+            record.image(Role::Change, range.clone(), |image| {
+                image.copy_from_slice(&old[part.clone()]);
+                Ok(())
+            })?;
+            record.sums(range.start, &data[part]);
             ranges.push(range);
         }
         Ok(())

@@ -139,6 +139,9 @@ impl Staging {
 
     /// Forgets what was staged in `range`.
     pub fn discard(&mut self, range: &Range<u64>) {
+        if range.start >= self.end {
+            return;
+        }
         for mut page in self.take(range, |_| true) {
             page.unmark(range);
             if page.dirty.is_empty() {
