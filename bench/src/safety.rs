@@ -7,8 +7,8 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use pentad::driver::{DriverSpec, OpenDriver};
-use pentad_store::{Disk, Driver, Mode};
 use pentad::{Dataset, File, FileBuilder};
+use pentad_store::{Disk, Driver, Mode};
 use pentad_testkit::output;
 
 use crate::Settings;
@@ -72,7 +72,10 @@ pub fn run(settings: &Settings) -> Result<()> {
     let (unsynced, plain) = (safe.clone().sync(false), safe.clone().driver(DriverSpec::Custom(Arc::new(NoJournal))));
     let sides = [None, Some(safe.clone()), Some(unsynced.clone()), Some(unsynced.in_place(true)), Some(plain)];
 
-    println!("{:16}{:>11}{:>18}{:>18}{:>18}{:>18}", "", "libhdf5 ms", "default ms", "no sync ms", "and in place ms", "no journal ms");
+    println!(
+        "{:16}{:>11}{:>18}{:>18}{:>18}{:>18}",
+        "", "libhdf5 ms", "default ms", "no sync ms", "and in place ms", "no journal ms"
+    );
     for (name, job, start, checked) in CASES.into_iter().filter(|case| settings.wants(case.0)) {
         let (mut best, mut expected) = ([f64::MAX; 5], None);
         for (side, options) in (0..settings.repeats).flat_map(|_| sides.iter().enumerate()) {

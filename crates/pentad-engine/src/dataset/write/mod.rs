@@ -173,7 +173,9 @@ impl Writer<'_> {
     /// Whether the blocks that are written whole should pass the cache by.
     #[inline]
     fn is_bulk(&self, backing: &Arc<Backing>, dims: &[u64], plan: &Plan, size: u64) -> bool {
-        let is_whole = plan.count() == product(dims);
+        // The rest of a plain chunk that is mostly empty stays unwritten, which makes appending to it cheap.
+        let is_sparse = backing.is_chunked() && !backing.has_filters() && size < backing.block_bytes as u64 / 2;
+        let is_whole = plan.count() == product(dims) && !is_sparse;
         match self.shared.cache_size {
             _ if backing.has_costly_fill() || (size < backing.block_bytes as u64 && !is_whole) => false,
             _ if is_whole && self.shared.existing_cache().is_none() => true,
