@@ -240,6 +240,13 @@ impl Collection {
         self.start(index).map(|start| self.record(start)).map(|record| u16::from_le_bytes([record[2], record[3]]))
     }
 
+    /// Changes an object's reference count, if it is there.
+    pub fn set_owners(&mut self, index: u32, owners: u16) {
+        if let Some(start) = self.start(index) {
+            self.image[start - Self::header_size(self.widths) + 2..][..2].copy_from_slice(&owners.to_le_bytes());
+        }
+    }
+
     /// Adds an object with this reference count and gives its index, if there is room.
     #[inline]
     pub fn insert(&mut self, data: &[u8], owners: u16) -> Option<u32> {

@@ -9,8 +9,10 @@ use pentad_format::{Address, Dims};
 use super::backing::{Backing, Batch, Home};
 use super::geometry::{Positions, product};
 use super::messages::Messages;
+use super::scratch::Scratch;
 use super::shared::Elements;
 use super::{Change, Dataset};
+use crate::heap::global;
 use crate::heap::local::LocalHeap;
 use crate::index::chunks::{ChunkIndex, ChunkRecord, ChunkVisit};
 use crate::{Error, IndexSize, Kind, Result};
@@ -111,6 +113,16 @@ pub(super) fn write(dataset: &Dataset, start: &[u64], mask: u32, bytes: &[u8]) -
     backing.index().lock().check_place(&chunk)?;
     if size > backing.index().lock().max_stored_size() {
         return Err(Error::limit("the chunk is larger than the dataset's index can state"));
+    }
+    if shared.datatype.is_indirect() {
+        // A chunk that was copied within the file points to the same data as its original.
+        Scratch::with(backing, |Scratch { block, codec, .. }| {
+            let decoded = block.room(if is_filtered { backing.block_bytes } else { 0 })?;
+            if is_filtered && backing.codec.decode(bytes, mask, decoded, codec).is_err() {
+                return Ok(());
+            }
+            backing.core.edit(|meta| global::share(meta, &shared.datatype, if is_filtered { decoded } else { bytes }))
+        })?;
     }
     let mut batch = Batch::default();
     batch.push(&chunk, size, if backing.has_filters() { mask } else { 0 }, Some(0));

@@ -28,6 +28,8 @@ pub(crate) struct Datasets {
     parked: VecDeque<Arc<Shared>>,
     /// Every unsettled dataset, and some that have been settled since.
     unsettled: Vec<Address>,
+    /// Whether any dataset has lost elements since the file was opened. A kept state may still have them.
+    pub(super) has_shrunk: bool,
     /// The other files that were written through virtual datasets since the last flush, by id.
     written_sources: HashMap<usize, WeakFile>,
 }

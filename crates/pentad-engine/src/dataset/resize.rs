@@ -99,6 +99,10 @@ impl Cut<'_> {
         let (backing, rank) = (self.backing, self.backing.rank());
         let cache = self.shared.cache(backing, self.old);
         cache.lock().write_back()?;
+        backing.core.view(|meta| {
+            meta.datasets.has_shrunk = true;
+            Ok(())
+        })?;
         let chunks = self.chunks()?;
         let is_kept = |chunk: &&[u64]| backing.elements_of(chunk).zip(self.new).all(|(side, &dim)| side.start < dim);
         let (kept, lost): (Vec<_>, Vec<_>) = chunks.chunks_exact(rank).partition(is_kept);

@@ -1,7 +1,7 @@
 //! The state that all the handles of one dataset share.
 
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::{Mutex, RwLock};
@@ -37,6 +37,10 @@ pub(super) struct Shared {
     is_unsettled: AtomicBool,
     /// Whether the shape is.
     is_reshaped: AtomicBool,
+    /// Whether blocks have been written since it was settled.
+    is_written: AtomicBool,
+    /// The greatest length of the first axis that its header has been known to state.
+    settled_rows: AtomicU64,
 }
 
 /// Where a dataset's elements are.
@@ -113,6 +117,8 @@ impl Shared {
             access: access.clone(),
             cache_size: access.chunk_cache.or(core.access().chunk_cache),
             elements,
+            is_written: false.into(),
+            settled_rows: state.dims[0].into(),
             state: RwLock::new(state),
             cache: OnceLock::new(),
             is_unsettled: false.into(),
@@ -164,6 +170,18 @@ impl Shared {
         })
     }
 
+    /// Unsettles the dataset for a write of blocks, and says whether it is the first, so that none is dirty.
+    #[inline]
+    pub fn note_write(&self, core: &Core) -> Result<bool> {
+        self.unsettle(core).map(|()| !self.is_written.load(Acquire) && !self.is_written.swap(true, Release))
+    }
+
+    /// Rows from this one on are in no committed state, unless the dataset has shrunk.
+    #[inline]
+    pub fn settled_rows(&self) -> u64 {
+        self.settled_rows.load(Acquire)
+    }
+
     /// Gives the dataset another shape, which its header learns when it is settled.
     #[inline]
     pub fn reshape(&self, core: &Core, state: &mut State, dims: &[u64]) -> Result<()> {
@@ -181,11 +199,13 @@ impl Shared {
         self.existing_cache().map_or(Ok(()), |cache| cache.lock().write_back()).map_err(|error| core.poison(error))?;
         let outcome = core.edit(|meta| {
             if self.is_reshaped.swap(false, Acquire) {
+                self.settled_rows.fetch_max(state.dims[0], Release);
                 store_dataspace(meta, self.address, &self.dataspace_in(&state))?;
             }
             if let Elements::Compact = self.elements {
                 store_layout(meta, self.address, &Layout::Compact(state.compact.clone()))?;
             }
+            self.is_written.store(false, Release);
             self.is_unsettled.store(false, Release);
             meta.datasets.note_settled(self.address);
             Ok(())

@@ -4,7 +4,6 @@
 //! what messages point to: a message that points to a named type counts as one of its links.
 
 use std::sync::{Arc, OnceLock};
-use std::time::SystemTime;
 
 use foldhash::HashMap;
 use pentad_format::header::{CreationOrder, Header, Message, MessageKind, Phases, Prefix, Slot, Times, flags};
@@ -337,5 +336,6 @@ pub(crate) fn free(meta: &mut Meta, address: Address) -> Result<()> {
 }
 
 fn now() -> u32 {
-    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_secs() as u32)
+    // SAFETY: it stores nothing through a null pointer. It is several times quicker than a precise clock.
+    unsafe { libc::time(std::ptr::null_mut()) as u32 }
 }

@@ -171,7 +171,8 @@ impl Backing {
         Ok(())
     }
 
-    fn declare_blank(&self, address: Address, len: u64) {
+    /// Tells the store that a range holds only elements that were never written.
+    pub fn declare_blank(&self, address: Address, len: u64) {
         if !self.has_costly_fill() {
             let start = self.core.storage.base + address;
             self.core.storage.store.declare_blank(start..start + len);

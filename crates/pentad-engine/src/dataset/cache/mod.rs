@@ -7,33 +7,30 @@
 
 mod ahead;
 mod behind;
+mod block;
 mod budget;
 mod buffers;
 mod coverage;
 mod entries;
+mod room;
 
 use std::collections::VecDeque;
-use std::ops::Range;
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
-use pentad_array::{Pair, Plan};
+use pentad_array::Plan;
 use pentad_format::Dims;
 
 use self::ahead::Sweep;
 use self::behind::Departure;
+pub(super) use self::block::Block;
 pub use self::budget::{chunk_cache_budget, set_chunk_cache_budget};
 use self::buffers::{Buffer, Buffers};
-use self::coverage::Coverage;
 use self::entries::{Content, Entries, Queue, Slot};
 use super::backing::Backing;
-use super::scratch::Scratch;
 use crate::Result;
-use crate::index::chunks::ChunkRecord;
 use crate::pool::Task;
 
-/// The bytes of used-up blocks that are kept in case the caller returns to them.
-const SPENT_BYTES: usize = 1 << 20;
 /// For how many requests a return to a used-up block is remembered.
 const RETURN_MEMORY: u64 = 16;
 /// The memory that a block takes beside its bytes and its bits.
@@ -80,15 +77,6 @@ pub(super) struct Cache {
     misses: u64,
 }
 
-/// One chunk or band in memory.
-pub(super) struct Block {
-    /// Shared with readers only while it is loaded and nobody writes.
-    bytes: Arc<Buffer>,
-    /// Whether every element is there, or else only the dirty ones.
-    is_loaded: bool,
-    dirty: Coverage,
-}
-
 /// What a block may push out of a full cache.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Need {
@@ -119,55 +107,6 @@ pub(super) enum Wish {
     Keep,
     /// Keep it once reading it piecemeal has cost enough. This piece costs so many bytes.
     Rent { cost: u64, is_piecemeal: bool },
-}
-
-impl Block {
-    #[inline]
-    pub fn bytes(&self) -> &[u8] {
-        &self.bytes
-    }
-
-    #[inline]
-    pub fn bytes_mut(&mut self) -> &mut [u8] {
-        Arc::get_mut(&mut self.bytes).expect("no reader shares a block that changes")
-    }
-
-    /// Records that the elements in `range` were written.
-    #[inline]
-    pub fn mark(&mut self, range: Range<u64>) {
-        self.dirty.insert(range);
-    }
-
-    /// Records that the elements of `pair` were written.
-    #[inline]
-    pub fn mark_pair(&mut self, pair: Pair) {
-        if pair.file_stride == pair.length {
-            self.mark(pair.file..pair.file_end());
-        } else {
-            pair.starts().for_each(|(start, _)| self.mark(start..start + pair.length));
-        }
-    }
-
-    /// Supplies the elements that were not written, from the file if they are there.
-    fn complete(&mut self, backing: &Backing, coords: &[u64], dims: &[u64], record: Option<ChunkRecord>) -> Result<()> {
-        if self.is_loaded {
-            return Ok(());
-        }
-        let (len, size) = (backing.stored_len(coords, dims), backing.element);
-        let bytes = Arc::get_mut(&mut self.bytes).expect("only loaded blocks are shared");
-        let mut gaps = self.dirty.gaps(len).map(|gap| gap.start as usize * size..gap.end as usize * size);
-        match record.filter(|_| self.dirty.count() < backing.live(coords, dims)) {
-            None => gaps.try_for_each(|gap| backing.blank(&mut bytes[gap]))?,
-            Some(record) => Scratch::with(backing, |Scratch { block, stored, codec, .. }| {
-                let old = block.room(bytes.len())?;
-                backing.load(record, backing.is_filtered_at(coords, dims), old, stored, codec)?;
-                gaps.for_each(|gap| bytes[gap.clone()].copy_from_slice(&old[gap]));
-                Ok(())
-            })?,
-        }
-        self.is_loaded = true;
-        Ok(())
-    }
 }
 
 impl Cache {
@@ -372,6 +311,23 @@ impl Cache {
         self.entries.requeue(slot, if is_used_up { Queue::Spent } else { Queue::Live });
     }
 
+    /// Whether a piece of a block with no filters is better written by itself, since the block would take new
+    /// memory and has had little written to it. `cost` gives the piece's, exactly if it is within some limit.
+    #[inline]
+    pub fn declines(&mut self, coords: &[u64], cost: impl FnOnce(u64) -> u64) -> bool {
+        let has_buffer = self.buffers.count() < 4 || !self.free.is_empty() || self.entries.len(Queue::Spent) > 0;
+        if has_buffer || self.entries.find(coords).is_some_and(|slot| self.entries[slot].queue != Queue::Ghosts) {
+            return false;
+        }
+        let limit = self.backing.block_bytes as u64 / 4;
+        let cost = cost(limit);
+        cost < limit && {
+            let slot = self.entries.find_or_add(coords);
+            self.entries[slot].rent += cost;
+            self.entries[slot].rent < limit
+        }
+    }
+
     /// The block into which `count` elements are about to be written. It is loaded if the writer `needs_old` ones.
     #[inline]
     pub fn modify(&mut self, coords: &[u64], count: u64, needs_old: bool) -> Result<&mut Block> {
@@ -423,100 +379,5 @@ impl Cache {
             block.complete(&self.backing, &entry.coords, &self.dims, record)?;
         }
         Ok(self.block(slot))
-    }
-
-    /// A block with no content, unless what it would push out matters more.
-    pub fn acquire(&mut self, need: Need) -> Result<Option<Block>> {
-        let mut may_reclaim = self.capacity.is_none() && need != Need::Spare;
-        loop {
-            if let Some(block) = self.free.pop() {
-                return Ok(Some(block));
-            }
-            let (count, cost) = (self.buffers.count(), self.buffers.cost());
-            let has_room = self.capacity.map_or_else(|| budget::has_room(cost), |most| count < most);
-            let has_spent_enough = self.capacity.is_none()
-                && !self.has_returns()
-                && self.entries.len(Queue::Spent).saturating_mul(cost) >= SPENT_BYTES;
-            if let Some(slot) = self.entries.oldest(Queue::Spent).filter(|_| has_spent_enough || !has_room) {
-                self.evict(slot);
-            } else if has_room || (std::mem::take(&mut may_reclaim) && budget::reclaim(self.cost(), cost)) {
-                break;
-            } else if !self.make_way(need)? {
-                // Even a chunk larger than the budget is kept, or reading it row by row would decode it each time.
-                if need == Need::Required || (need == Need::Wanted && self.capacity.is_none() && count == 0) {
-                    break;
-                }
-                return Ok(None);
-            }
-        }
-        if self.capacity.is_none() && !std::mem::replace(&mut self.is_enrolled, true) {
-            budget::enrol(self.me.clone());
-        }
-        Ok(Some(Block { bytes: Arc::new(self.buffers.make()?), is_loaded: false, dirty: Coverage::default() }))
-    }
-
-    /// Takes one step towards freeing a block, if `need` allows any.
-    fn make_way(&mut self, need: Need) -> Result<bool> {
-        if let Some(slot) = self.entries.oldest(Queue::Spent) {
-            self.evict(slot);
-        } else if !self.departures.is_empty() {
-            self.land_oldest()?;
-        } else if self.entries.len(Queue::Ripe) > 0 {
-            self.send_oldest(Queue::Ripe, usize::MAX)?;
-        } else {
-            let Some(slot) = self.entries.oldest(Queue::Live).filter(|_| need != Need::Spare) else { return Ok(false) };
-            // Keeping the first blocks of a pass that is larger than the cache gives hits where LRU gives none.
-            if need == Need::Wanted && self.entries[slot].request == self.request && !self.has_returns() {
-                return Ok(false);
-            }
-            if self.is_dirty(slot) {
-                self.send_oldest(Queue::Live, (self.buffers.count() / 32).max(1))?;
-            } else {
-                self.evict(slot);
-            }
-        }
-        Ok(true)
-    }
-
-    fn is_dirty(&self, slot: Slot) -> bool {
-        matches!(&self.entries[slot].content, Content::Held(block) if !block.dirty.is_empty())
-    }
-
-    fn evict(&mut self, slot: Slot) {
-        self.entries.requeue(slot, Queue::Ghosts);
-        self.entries[slot].rent = 0;
-        if let Content::Held(block) = std::mem::take(&mut self.entries[slot].content) {
-            self.give_back(block);
-        }
-    }
-
-    /// Keeps a block for reuse, unless a reader still has its bytes.
-    fn give_back(&mut self, mut block: Block) {
-        if Arc::get_mut(&mut block.bytes).is_some() {
-            block.dirty.clear();
-            self.free.push(Block { is_loaded: false, ..block });
-        }
-    }
-
-    /// Lets go of blocks until at most `most` are left, or none can go.
-    fn shrink_to(&mut self, most: usize) -> Result<()> {
-        while self.buffers.count() > most {
-            if let Some(block) = self.free.pop() {
-                Arc::into_inner(block.bytes).into_iter().for_each(|buffer| self.buffers.release(buffer));
-            } else if !self.make_way(Need::Required)? {
-                break;
-            }
-        }
-        Ok(())
-    }
-
-    /// Gives up at least `bytes`, if possible, to another cache.
-    fn surrender(&mut self, bytes: usize) {
-        // A foreign filter or driver runs only in calls on its own dataset.
-        if self.backing.is_parallel() || !self.has_unwritten() {
-            let blocks = bytes.max(4 << 20).div_ceil(self.buffers.cost());
-            // A failure has poisoned the file that owns the block, so its next change or flush reports it.
-            let _ = self.shrink_to(self.buffers.count().saturating_sub(blocks));
-        }
     }
 }

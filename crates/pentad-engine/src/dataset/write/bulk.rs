@@ -84,7 +84,7 @@ pub(super) fn write(writer: &Writer, backing: &std::sync::Arc<Backing>, dims: &[
             return Ok(());
         }
         writer.with_cache(backing, dims, |cache| {
-            partial.iter().try_for_each(|&index| writer.write_cached(backing, cache, &plan.part(index)))
+            partial.iter().try_for_each(|&index| writer.write_cached(backing, dims, cache, &plan.part(index)))
         })
     };
     match plan.len().div_ceil(step) {

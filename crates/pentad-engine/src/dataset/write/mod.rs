@@ -2,6 +2,7 @@
 
 mod bulk;
 mod convert;
+mod through;
 
 use std::sync::Arc;
 
@@ -11,7 +12,7 @@ use pentad_format::fill::AllocationTime;
 use pentad_format::layout::IndexKind;
 
 use super::Dataset;
-use super::backing::{Backing, Home, Ranges};
+use super::backing::{Backing, CALL_COST, Home};
 use super::cache::Cache;
 use super::geometry::product;
 use super::scratch::Scratch;
@@ -21,6 +22,9 @@ use crate::{Core, Result, pool};
 
 /// A request of this many bytes, if they need no filters, gains nothing from the cache.
 const LARGE_PLAIN: u64 = 128 << 10;
+
+/// The first write after a flush goes straight to the store if that costs no more than this.
+const LONE_COST: u64 = 8 * CALL_COST;
 
 /// With filters, one of this many bytes for each thread keeps all of them busy by itself.
 const LARGE_FILTERED: u64 = 4 << 20;
@@ -92,7 +96,7 @@ impl Writer<'_> {
         {
             prepare(self.shared, backing, dims, size == whole)?;
             let address = backing.address().expect("the dataset has its space") + start * backing.element as u64;
-            let spoil = |error| if self.core.driver().traits().unbuffered { error } else { self.core.poison(error) };
+            let spoil = |error| if backing.traits.unbuffered { error } else { self.core.poison(error) };
             return backing.write(&mut [(address, bytes)]).map_err(spoil);
         }
         if let Some(cache) = self.shared.existing_cache().filter(|_| self.conversion.is_identity())
@@ -110,21 +114,36 @@ impl Writer<'_> {
     fn run_blocks(&self, backing: &Arc<Backing>, dims: &[u64], size: u64) -> Result<()> {
         let plan = self.plan(dims, &backing.block)?;
         if let Home::External(files) = &backing.home {
-            let outcome = plan.parts().try_for_each(|part| self.write_through(backing, &part));
+            let outcome = plan.parts().try_for_each(|part| self.write_through(backing, dims, &part).map(drop));
             files.close();
             return outcome;
         }
         self.check(backing, dims, &plan)?;
         prepare(self.shared, backing, dims, matches!(self.selection, Selection::All))?;
-        let outcome = if self.is_bulk(backing, dims, &plan, size) {
-            bulk::write(self, backing, dims, &plan)
-        } else {
-            self.with_cache(backing, dims, |cache| {
-                cache.begin();
-                plan.parts().try_for_each(|part| self.write_cached(backing, cache, &part))
-            })
-        };
-        outcome.map_err(|error| self.core.poison(error))
+        self.write_plan(backing, dims, &plan, size).map_err(|error| self.core.poison(error))
+    }
+
+    #[inline]
+    fn write_plan(&self, backing: &Arc<Backing>, dims: &[u64], plan: &Plan, size: u64) -> Result<()> {
+        // A program that flushes or closes after each small write has no use for the cache.
+        if self.shared.note_write(self.core)?
+            && !backing.has_filters()
+            && plan.len() == 1
+            && let part = plan.part(0)
+            && through::cost(&part, backing.element, LONE_COST) <= LONE_COST
+        {
+            self.shared.existing_cache().map_or(Ok(()), |cache| cache.lock().discard(part.coords()))?;
+            if self.write_through(backing, dims, &part)? {
+                return Ok(());
+            }
+        }
+        if self.is_bulk(backing, dims, plan, size) {
+            return bulk::write(self, backing, dims, plan);
+        }
+        self.with_cache(backing, dims, |cache| {
+            cache.begin();
+            plan.parts().try_for_each(|part| self.write_cached(backing, dims, cache, &part))
+        })
     }
 
     #[inline]
@@ -192,7 +211,6 @@ impl Writer<'_> {
         dims: &[u64],
         change: impl FnOnce(&mut Cache) -> Result<()>,
     ) -> Result<()> {
-        self.shared.unsettle(self.core)?;
         let mut cache = self.shared.cache(backing, dims).lock();
         change(&mut cache)?;
         cache.end_write()
@@ -205,7 +223,11 @@ impl Writer<'_> {
     }
 
     #[inline]
-    fn write_cached(&self, backing: &Backing, cache: &mut Cache, part: &Part) -> Result<()> {
+    fn write_cached(&self, backing: &Backing, dims: &[u64], cache: &mut Cache, part: &Part) -> Result<()> {
+        let cost = |limit| through::cost(part, backing.element, limit);
+        if !backing.has_filters() && cache.declines(part.coords(), cost) && self.write_through(backing, dims, part)? {
+            return Ok(());
+        }
         let block = cache.modify(part.coords(), part.count(), false)?;
         self.gather(part, block.bytes_mut(), 0)?;
         if part.count() == backing.block_len && part.covers_chunk() {
@@ -214,19 +236,5 @@ impl Writer<'_> {
             part.for_each(&mut |pair| block.mark_pair(pair));
         }
         Ok(())
-    }
-
-    /// Writes a part's elements, and no others, at once. Other programs may be using external files too.
-    fn write_through(&self, backing: &Backing, part: &Part) -> Result<()> {
-        Scratch::with(backing, |scratch| {
-            let (block, size) = (scratch.block.room(backing.block_bytes)?, backing.element);
-            self.gather(part, block, 0)?;
-            let (origin, mut ranges) = (backing.band_offset(part.coords()), Ranges::new());
-            part.for_each(&mut |pair| {
-                let starts = pair.starts().map(|(at, _)| at as usize * size);
-                ranges.extend(starts.map(|at| (origin + at as u64, &block[at..][..pair.length as usize * size])));
-            });
-            backing.write(&mut ranges)
-        })
     }
 }

@@ -8,7 +8,7 @@ use pentad_format::global_heap::{Collection, Descriptor};
 use pentad_format::reference::Element;
 use pentad_format::{Address, Datatype};
 
-use super::{GlobalId, NAME, SOLE, doom, get, insert_counted, missing};
+use super::{GlobalId, NAME, SOLE, UNCOUNTED, doom, get, insert_counted, missing};
 use crate::meta::Meta;
 use crate::{Error, ErrorKind, Kind, Result};
 
@@ -62,6 +62,16 @@ pub(crate) fn release_replaced(meta: &mut Meta, datatype: &Datatype, old: &[u8],
     let mut ids = Vec::new();
     collect_owned(meta, datatype, old, new, &mut ids, &mut HashSet::default())?;
     doom(meta, ids)
+}
+
+/// Makes the objects of `elements` outlast them, since other elements may point to the same.
+pub(crate) fn share(meta: &mut Meta, datatype: &Datatype, elements: &[u8]) -> Result<()> {
+    let mut ids = Vec::new();
+    collect_owned(meta, datatype, elements, &[], &mut ids, &mut HashSet::default())?;
+    ids.into_iter().try_for_each(|id| {
+        meta.modify::<Collection>(id.collection, ())?.set_owners(id.index, UNCOUNTED);
+        meta.trim()
+    })
 }
 
 fn collect_owned(

@@ -15,7 +15,7 @@ use pentad_format::Address;
 pub(crate) use pentad_format::global_heap::GlobalId;
 use pentad_format::global_heap::{Collection, MIN_SIZE};
 
-pub(crate) use self::elements::{duplicate, extents, release, release_replaced};
+pub(crate) use self::elements::{duplicate, extents, release, release_replaced, share};
 pub(crate) use self::sink::HeapSink;
 pub(crate) use self::source::HeapSource;
 use crate::meta::{Meta, Node, Sink, Source};

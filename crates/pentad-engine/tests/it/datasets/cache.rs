@@ -93,3 +93,18 @@ fn a_sweep_reads_ahead_and_sees_what_is_written_meanwhile() {
     }
     close_clean(file);
 }
+
+#[test]
+fn scattered_small_writes_take_little_memory() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = create(&folder.path().join("f"), Release::V1_8);
+    for (name, creation) in [("contiguous", DatasetCreation::default()), ("chunked", chunked(&[1 << 16], &[]))] {
+        let dataset = make(&file, name, &INT, Dataspace::fixed(&[1 << 24]), creation).unwrap();
+        let places: Vec<u64> = (0..400).map(|number| number * 7_654_321 % (1 << 24)).collect();
+        places.iter().for_each(|&at| put(&dataset, &Selection::block(&[at], &[1]), &[at as i32]).unwrap());
+        assert!(dataset.cache_stats().bytes_held <= 1 << 20);
+        let found = get(&dataset, &Selection::points(1, places.clone()).unwrap()).unwrap();
+        assert!(found.into_iter().eq(places.iter().map(|&at| at as i32)));
+    }
+    close_clean(file);
+}

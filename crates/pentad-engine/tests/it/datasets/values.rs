@@ -68,6 +68,22 @@ fn overwriting_shrinking_and_deleting_free_variable_length_data() {
 }
 
 #[test]
+fn text_in_a_copied_chunk_outlives_the_original() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, text) = (folder.path().join("f"), Datatype::var_string(Charset::Utf8, Arena::PLACEMENT));
+    let (file, mut arena, mut bytes) = (create(&path, Release::V1_8), Arena::new(), Vec::new());
+    let [original, copy] =
+        ["a", "b"].map(|name| make(&file, name, &text, Dataspace::fixed(&[1]), chunked(&[1], &[spec::lzf()])).unwrap());
+    original.write(&Selection::All, Memory::flat(&text, &arena.push(b"kept")).with_source(&mut arena)).unwrap();
+    let mask = original.read_chunk(&[0], &mut bytes).unwrap();
+    copy.write_chunk(&[0], mask, &bytes).unwrap();
+    drop((original, copy));
+    file.root().unwrap().unlink(b"a").unwrap();
+    close_clean(file);
+    assert_eq!(python("print(h5py.File(path)['b'][0])", &path), "b'kept'\n");
+}
+
+#[test]
 fn space_comes_at_the_time_asked_for() {
     let folder = tempfile::tempdir().unwrap();
     let file = create(&folder.path().join("f"), Release::V1_8);
