@@ -8,6 +8,7 @@ mod rivals;
 mod safety;
 mod scaling;
 mod turns;
+mod tools;
 mod workloads;
 
 use std::path::PathBuf;
@@ -67,6 +68,8 @@ enum Suite {
     Safety,
     /// The best cases of hidefix, rust-hdf5, hdf5-pure, zarrs and tensorstore.
     Rivals,
+    /// The command beside h5dump, h5ls and the other tools.
+    Tools,
     /// One half of one case through the Rust API, with the arguments and output of workloads.c.
     #[command(hide = true)]
     Half { direction: Direction, case: String, file: PathBuf, shape_number: u64 },
@@ -80,6 +83,7 @@ fn main() -> Result<()> {
         Suite::Rivals => rivals::run(&settings),
         Suite::Safety => safety::run(&settings),
         Suite::Scaling => scaling::run(&settings),
+        Suite::Tools => tools::run(&settings),
         Suite::Half { direction, case, file, shape_number } => {
             let mut job = Job::new(file, shape_number);
             CASES

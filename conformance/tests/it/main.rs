@@ -5,6 +5,7 @@
 mod check;
 mod crash;
 mod install;
+mod listings;
 mod quickstart;
 mod read;
 mod rewrite;

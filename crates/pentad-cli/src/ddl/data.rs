@@ -44,7 +44,7 @@ impl Printer {
             pen.rules.leads = if has_indexes { ["\""; 2] } else { [""; 2] };
             let outcome = self.characters(source, extent, &mut pen);
             self.tolerate(outcome)?;
-            self.pen.rules = Rules { is_hanging: has_indexes, end: "\"", ..outer.rules };
+            self.pen.rules = Rules { end: "\"", ..outer.rules };
         } else {
             let mut pen = Pen::new(Rules { is_hanging: has_indexes, has_indexes, ..outer.rules }, outer.level, true);
             let outcome = self.values(source, extent, &mut pen);

@@ -29,6 +29,8 @@ pub(super) struct Run {
     /// The elements in a row, or zero.
     pub row: u64,
     pub starts_line: bool,
+    /// Whether no separator follows it, as after each plane of a subset.
+    pub is_closed: bool,
 }
 
 type Many<'a, T> = Box<dyn Iterator<Item = T> + 'a>;
@@ -45,7 +47,7 @@ impl Extent<'_> {
     /// Its runs, where a C program would hold an element in `size` bytes.
     pub(super) fn runs<'a>(&'a self, dims: &'a [u64], size: u64) -> Many<'a, Run> {
         let row = dims.last().copied().unwrap_or(0);
-        let run = move |first, len, starts_line| Run { first, len, row, starts_line };
+        let run = move |first, len, starts_line| Run { first, len, row, starts_line, is_closed: false };
         let number =
             move |starts: &mut dyn Iterator<Item = u64>| starts.zip(dims).fold(0, |sum, (at, dim)| sum * dim + at);
         match self {
@@ -54,8 +56,9 @@ impl Extent<'_> {
                 Blocks::new(dims, None, STRIP / size)
                     .map(move |strip| run(number(&mut strip.iter().map(|side| side.start)), volume(&strip), false)),
             ),
-            Self::Subset(slices) => Box::new(rows(slices).map(move |row| {
-                run(number(&mut row.iter().map(|slice| slice.start)), row.iter().map(Slice::size).product(), true)
+            Self::Subset(slices) => Box::new(rows(slices).zip(1_u64..).map(move |(row, count)| Run {
+                is_closed: slices.iter().nth_back(1).is_some_and(|rows| count.is_multiple_of(rows.size())),
+                ..run(number(&mut row.iter().map(|slice| slice.start)), row.iter().map(Slice::size).product(), true)
             })),
             Self::Region(Selection::Points(points)) => Box::new(points.iter().map(move |_| run(0, 1, true))),
             Self::Region(selection) => Box::new(boxes(selection).map(move |sides| Run {

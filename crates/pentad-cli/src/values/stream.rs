@@ -96,25 +96,25 @@ struct Layout<'a> {
 impl Layout<'_> {
     fn place(&mut self, Piece { text, mut ends }: Piece, writer: &Writer) -> Result<()> {
         let (gap, separator) = (self.pen.rules.gap.len(), writer.style.marks.separator.len());
-        self.left -= ends.len() as u64;
-        if let (0, Some(last)) = (self.left, ends.last_mut()) {
-            *last -= separator;
-        }
-        let (mut start, mut rest, before) = (0, ends.as_slice(), self.out.buffer().len());
+        let (mut start, mut rest, before) = (0, ends.as_mut_slice(), self.out.buffer().len());
         while !rest.is_empty() {
             let (first, most) = self.next_stretch();
-            let ends = rest.split_off(..most.min(rest.len() as u64) as usize).expect("that many are left");
+            let ends = rest.split_off_mut(..most.min(rest.len() as u64) as usize).expect("that many are left");
+            (self.done, self.left) = (self.done + ends.len() as u64, self.left - ends.len() as u64);
+            let (last, next) = (ends.len() - 1, ends[ends.len() - 1] + gap);
+            if self.left == 0 || (self.run.is_closed && self.done == self.run.len) {
+                ends[last] -= separator;
+            }
             if writer.is_breakable() {
-                for &end in ends {
+                for &end in &*ends {
                     self.pen.put_element(&text[start..end], self.out.buffer());
                     start = end + gap;
                 }
             } else {
                 let index = |offset| Index { number: first + offset as u64, dims: self.dims };
                 self.pen.put_elements(&text, start, ends, index, self.out.buffer());
-                start = ends[ends.len() - 1] + gap;
             }
-            self.done += ends.len() as u64;
+            start = next;
         }
         if writer.needs_file() {
             self.out.buffer().extract_if(before.., |byte| *byte == FILLER).for_each(drop);

@@ -15,12 +15,15 @@ use crate::walk::{Found, walk};
 impl Dump<'_> {
     pub(super) fn request(&mut self, request: &Request, out: &mut Printer) -> Result<()> {
         let root = self.file.root()?;
-        // h5dump leaves room for its complaint between the braces.
-        let mut missing = |word, path| out.raw(("\n", word, Quoted(path), " {\n   }"));
+        // h5dump leaves room for its complaint.
+        let mut missing = |word, path, rest| out.raw(("\n", word, Quoted(path), rest));
         match *request {
             Request::Attribute(path) => self.attribute_at(&root, path, out),
             Request::Group(path) => {
-                let group = root.open(path).and_then(Object::into_group).inspect_err(|_| missing("GROUP ", path))?;
+                let group = root
+                    .open(path)
+                    .and_then(Object::into_group)
+                    .inspect_err(|_| missing("GROUP ", path, " {\n   }"))?;
                 self.tree(group.into(), path, out)
             }
             Request::Datatype(path) => {
@@ -29,7 +32,8 @@ impl Dump<'_> {
                     Some(address) => self.file.object_at(address),
                     None => root.open(path),
                 };
-                let named = object.and_then(Object::into_named_type).inspect_err(|_| missing("DATATYPE ", path))?;
+                let named =
+                    object.and_then(Object::into_named_type).inspect_err(|_| missing("DATATYPE ", path, " \n   "))?;
                 self.named_type(&named, path, false, out)
             }
             Request::Dataset(path, ref subset) => {

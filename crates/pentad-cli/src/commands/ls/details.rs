@@ -30,7 +30,7 @@ pub fn object(object: &Object, options: &Options, out: &mut Printer) -> Result<(
         let time = Timestamp::from_second(info.times.modification.into())?;
         let (zone, format) =
             if options.simple { (TimeZone::UTC, "%F %T GMT") } else { (TimeZone::system(), "%F %T %Z") };
-        field("Modified", format_args!("{}", time.to_zoned(zone).strftime(format)), out);
+        field("Modified", format_args!("{}", time.to_zoned_datetime(zone).strftime(format)), out);
     }
     if let Some(comment) = object.comment()?.filter(|comment| !comment.is_empty()) {
         field("Comment", Escaped::quoted(&comment), out);

@@ -27,12 +27,12 @@ impl<'a> Listing<'a> {
         Self { options, start, hidden: start.path.is_some().into(), followed: HashSet::default() }
     }
 
-    pub fn run(mut self, out: &mut Printer) -> Result<()> {
+    pub fn run(mut self, has_start: bool, out: &mut Printer) -> Result<()> {
         let Start { file, path } = self.start;
         let (root, path) = (file.root()?, path.unwrap_or(b"/"));
         out.places.number(file);
         if self.options.verbose {
-            out.raw(("Opened \"", Name(self.start.name()), "\" with ", file.access().driver.name(), " driver.\n"));
+            out.raw(("Opened \"", Name(self.start.name()), "\" with ", file.access().driver.name().replace("split", "multi"), " driver.\n"));
         }
         if path != b"/" {
             match root.link(path.trim_end_with(|c| c == '/')) {
@@ -49,7 +49,7 @@ impl<'a> Listing<'a> {
         if object.kind() != ObjectKind::Group || self.options.group {
             return self.named_object(path, object, None, out);
         }
-        self.members(path, object, self.options.recursive && self.start.path.is_none(), out)
+        self.members(path, object, has_start, out)
     }
 
     fn members(&mut self, path: &[u8], group: Object, has_start: bool, out: &mut Printer) -> Result<()> {

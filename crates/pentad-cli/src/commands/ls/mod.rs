@@ -106,14 +106,16 @@ pub fn run(options: &Options) -> Result<ExitCode> {
         return Ok(code);
     }
     let mut out = data::printer(options)?;
-    let mut is_first = true;
+    let (mut is_first, mut has_start) = (true, false);
     out.raw(options.json.then_some("["));
     for argument in &options.files {
         let Some(start) = out.tolerate(options.open(argument.as_bytes()))? else { continue };
+        // Once h5ls has shown a root, it shows the first group of every later argument too.
+        has_start |= options.recursive && start.path.is_none();
         let outcome = match options {
             Options { json: true, .. } => summary::write_json(&start, !options.group, &mut is_first, &mut out),
             Options { tree: true, .. } => tree::draw(&start, options, &mut out),
-            _ => Listing::new(options, &start).run(&mut out),
+            _ => Listing::new(options, &start).run(has_start, &mut out),
         };
         out.tolerate(outcome)?;
         out.places.forget();
