@@ -7,8 +7,8 @@ mod report;
 mod rivals;
 mod safety;
 mod scaling;
-mod turns;
 mod tools;
+mod turns;
 mod workloads;
 
 use std::path::PathBuf;

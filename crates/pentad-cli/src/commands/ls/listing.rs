@@ -32,7 +32,13 @@ impl<'a> Listing<'a> {
         let (root, path) = (file.root()?, path.unwrap_or(b"/"));
         out.places.number(file);
         if self.options.verbose {
-            out.raw(("Opened \"", Name(self.start.name()), "\" with ", file.access().driver.name().replace("split", "multi"), " driver.\n"));
+            out.raw((
+                "Opened \"",
+                Name(self.start.name()),
+                "\" with ",
+                file.access().driver.name().replace("split", "multi"),
+                " driver.\n",
+            ));
         }
         if path != b"/" {
             match root.link(path.trim_end_with(|c| c == '/')) {
