@@ -58,14 +58,15 @@ impl Default for FileAccess {
 impl Parts {
     /// The engine's options for opening a file with `flags`.
     pub fn access(&self, flags: c_uint) -> Result<Access> {
-        let own = self.get::<FileAccess>();
+        let (own, hints) = (self.get::<FileAccess>(), self.get::<FileHints>());
         let mut access = Access {
             bounds: own.bounds,
             alignment: own.alignment,
             chunk_cache: own.chunk_cache.chosen_size(),
             driver: crate::driver::spec(self)?,
+            metadata_block: hints.chosen_metadata_block(),
             page_buffer: own.page_buffer.size,
-            read_attempts: Some(self.get::<FileHints>().read_attempts).filter(|&attempts| attempts > 0),
+            read_attempts: Some(hints.read_attempts).filter(|&attempts| attempts > 0),
             ..Access::default()
         };
         access.store.writable = flags & H5F_ACC_RDWR != 0;

@@ -1,9 +1,11 @@
-//! The settings of file access that tune mechanisms which Pentad lacks or sizes by itself.
+//! The settings of file access that only tune. Most are for mechanisms that Pentad lacks or sizes by itself.
 
 use bstr::BString;
 
 use super::{edit, read};
 use crate::prelude::*;
+
+const STANDARD_BLOCK: u64 = 2048;
 
 #[derive(Clone, PartialEq)]
 pub struct FileHints {
@@ -62,8 +64,8 @@ impl Default for FileHints {
             ..Zeroable::zeroed()
         };
         Self {
-            metadata_block: 2048,
-            small_data_block: 2048,
+            metadata_block: STANDARD_BLOCK,
+            small_data_block: STANDARD_BLOCK,
             sieve_buffer: 64 << 10,
             external_files: 0,
             evict_on_close: false,
@@ -82,6 +84,11 @@ impl Default for FileHints {
 }
 
 impl FileHints {
+    /// The size of a block of metadata, or zero if the program leaves that to the library.
+    pub fn chosen_metadata_block(&self) -> u64 {
+        if self.metadata_block == STANDARD_BLOCK { 0 } else { self.metadata_block }
+    }
+
     pub fn set_cache(&mut self, config: In<H5AC_cache_config_t>) -> Result<()> {
         let config = config.get()?;
         ensure!(config.version == H5AC__CURR_CACHE_CONFIG_VERSION, "unknown config version");
@@ -92,13 +99,13 @@ impl FileHints {
 }
 
 /// Sets the size of the blocks in which metadata is gathered.
-#[api(hint)]
+#[api]
 pub fn H5Pset_meta_block_size(list: hid_t, size: hsize_t) -> Result<()> {
     edit(list, |it: &mut FileHints| it.metadata_block = size)
 }
 
 /// Gives the size of the blocks in which metadata is gathered.
-#[api(hint)]
+#[api]
 pub fn H5Pget_meta_block_size(list: hid_t, size: Out<hsize_t>) -> Result<()> {
     read::<FileHints>(list).map(|it| size.set(it.metadata_block))
 }
