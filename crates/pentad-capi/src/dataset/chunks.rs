@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 
 use pentad_engine::{ChunkInfo, Dataset};
+use pentad_format::layout::IndexKind;
 
 use super::get;
 use crate::listing::{operator, verdict};
@@ -139,8 +140,15 @@ pub fn H5Dchunk_iter(
     verdict(outcome)
 }
 
-/// Fails: Pentad chooses and reads every kind of index by itself.
-#[api(unsupported)]
-pub fn H5Dget_chunk_index_type(_dataset: hid_t, _kind: Out<H5D_chunk_index_t>) -> Result<()> {
-    Err(Error::unsupported("asking for the kind of a chunk index"))
+/// Tells how a dataset's chunks are found.
+#[api(H5E_DATASET, H5E_CANTGET, "can't get chunk index type")]
+pub fn H5Dget_chunk_index_type(dataset: hid_t, kind: Out<H5D_chunk_index_t>) -> Result<()> {
+    kind.put(match get(dataset)?.dataset.index_kind()? {
+        IndexKind::BTree1 => H5D_CHUNK_IDX_BTREE,
+        IndexKind::Single { .. } => H5D_CHUNK_IDX_SINGLE,
+        IndexKind::Implicit => H5D_CHUNK_IDX_NONE,
+        IndexKind::FixedArray { .. } => H5D_CHUNK_IDX_FARRAY,
+        IndexKind::ExtensibleArray { .. } => H5D_CHUNK_IDX_EARRAY,
+        IndexKind::BTree2 { .. } => H5D_CHUNK_IDX_BT2,
+    })
 }

@@ -55,7 +55,7 @@ pub fn H5Fget_access_plist(file: hid_t) -> Result<hid_t> {
 /// Gives the size of a file.
 #[api]
 pub fn H5Fget_filesize(file: hid_t, size: Out<hsize_t>) -> Result<()> {
-    size.put(get(file)?.file.size())
+    size.put(get(file)?.file.stored_size())
 }
 
 /// Gives the first address past all that is allocated.

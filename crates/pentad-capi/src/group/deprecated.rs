@@ -144,10 +144,5 @@ pub fn H5Gget_objname_by_idx(group: hid_t, position: hsize_t, name: Out<c_char>,
 /// Tells what is at a position in a group.
 #[api(H5E_SYM, H5E_BADTYPE, "can't get object info")]
 pub fn H5Gget_objtype_by_idx(group: hid_t, position: hsize_t) -> Result<H5G_obj_t> {
-    let (group, link) = link::at(group, c".".into(), H5_INDEX_NAME, H5_ITER_INC, position, H5P_DEFAULT)?;
-    Ok(match link.target {
-        Target::Hard(address) => kind(group.file().object_at(address)?.kind()),
-        Target::Soft(_) => H5G_LINK,
-        _ => H5G_UDLINK,
-    })
+    Ok(kind(link::member(group, c".".into(), H5_INDEX_NAME, H5_ITER_INC, position, H5P_DEFAULT)?.kind()))
 }

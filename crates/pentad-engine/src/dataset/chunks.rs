@@ -196,6 +196,11 @@ impl Dataset {
         })
     }
 
+    /// How its chunks are found.
+    pub fn index_kind(&self) -> Result<pentad_format::layout::IndexKind> {
+        self.with_chunks(|backing, _| Ok(backing.index().lock().chunking().index))
+    }
+
     /// The chunk that [`chunks`](Self::chunks) shows after `index` others.
     pub fn chunk_at(&self, index: u64) -> Result<Option<ChunkInfo>> {
         self.with_chunks(|backing, dims| {

@@ -62,6 +62,8 @@ pub struct Core {
     name: PathBuf,
     /// Where the file was when it was opened, whatever the working directory has become.
     folder: PathBuf,
+    /// What shows whether a file that is only read has been changed by others.
+    stamp: Option<(std::time::SystemTime, u64)>,
     access: Access,
     widths: Widths,
     root: Address,
@@ -133,6 +135,11 @@ impl Core {
             id: OPENED.fetch_add(1, Relaxed) + 1,
             name: name.to_owned(),
             folder,
+            stamp: if access.store.writable || access.store.swmr {
+                None
+            } else {
+                open::stamp(meta.storage.store.driver())
+            },
             is_swmr: access.is_swmr_reader().into(),
             access: driver::fit_access(&meta, access),
             widths: meta.widths,

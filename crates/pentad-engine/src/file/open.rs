@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use pentad_format::superblock::{self, OPEN_FOR_SWMR, OPEN_FOR_WRITING, SIGNATURE, Superblock};
 use pentad_format::{Bounds, Cause, Release};
@@ -37,6 +38,13 @@ impl File {
     pub fn open_on(driver: Box<dyn Driver>, name: &Path, access: &Access) -> Result<Self> {
         let identity = driver.identity();
         let opened = match registry::claim(identity) {
+            // Something that takes no lock, such as `cp`, has rewritten it since it was opened for reading.
+            Claim::Open(file) if !access.store.writable && file.stamp.is_some_and(|it| Some(it) != stamp(&*driver)) => {
+                let core = Store::open(driver, &access.store)
+                    .map_err(Error::from)
+                    .and_then(|store| load(store, name, access, driver::load));
+                core.map(|core| Self::new(core, None))
+            }
             Claim::Open(file) => share(file, access),
             Claim::Vacant(registration) => match Store::open(driver, &access.store) {
                 Ok(store) => load(store, name, access, driver::load).map(|core| Self::new(core, registration)),
@@ -52,12 +60,20 @@ impl File {
     }
 }
 
+/// When the driver's file last changed, and its size.
+pub(super) fn stamp(driver: &dyn Driver) -> Option<(SystemTime, u64)> {
+    let facts = driver.system_file()?.metadata().ok()?;
+    Some((facts.modified().ok()?, facts.len()))
+}
+
 fn share(file: File, access: &Access) -> Result<File> {
     let why = if access.store.writable && !file.is_writable() {
         "this process has it open read-only"
     } else if access.store.swmr && !file.is_swmr() && (access.store.writable || !file.is_writable()) {
         "this process has it open, and not in SWMR mode"
     } else {
+        // The stamp misses a change within one tick of the system's clock.
+        file.stamp.map_or(Ok(()), |_| file.storage.store.refresh())?;
         return Ok(file);
     };
     Err(ErrorKind::InUse(why.into()).into())

@@ -6,6 +6,18 @@ use pentad::{AllocationTime, Layout, Result};
 use crate::Scratch;
 
 #[test]
+fn a_file_that_was_overwritten_while_open_is_read_anew() -> Result<()> {
+    let (old, new) = (Scratch::new(), Scratch::new());
+    old.create().new_dataset_builder().with_data(&[1, 2]).create("old")?;
+    new.create().new_dataset_builder().with_data(&[3, 4, 5]).create("new")?;
+    let first = pentad::File::open(&old.path)?;
+    assert_eq!(first.dataset("old")?.read_raw::<i32>()?, [1, 2]);
+    std::fs::copy(&new.path, &old.path).unwrap();
+    assert_eq!(pentad::File::open(&old.path)?.dataset("new")?.read_raw::<i32>()?, [3, 4, 5]);
+    Ok(())
+}
+
+#[test]
 fn h5py_sees_the_builders_options() -> Result<()> {
     let scratch = Scratch::new();
     let (file, values) = (scratch.create(), Vec::from_iter(0..1000));
