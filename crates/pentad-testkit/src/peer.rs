@@ -17,6 +17,8 @@ pub enum Peer {
     Rivals,
     /// cargo-deny.
     Deny,
+    /// nginx, and rclone as an S3 server.
+    Servers,
 }
 
 impl Peer {
@@ -27,6 +29,7 @@ impl Peer {
                 "python=3.11 hdf5=2.2.0=nompi* h5py=3.16 netcdf4 libnetcdf pytables hdf5plugin h5netcdf xarray pandas pytest",
             ),
             Self::Rivals => ("rivals", "hdf5=1.14.6=nompi* cmake python=3.11 tensorstore"),
+            Self::Servers => ("servers", "nginx rclone openssl"),
             Self::Old => ("old", "hdf5=1.8.20"),
             Self::Deny => ("deny", "cargo-deny"),
         }

@@ -1,11 +1,13 @@
 //! The subcommands, one module each.
 
+mod advise;
 mod check;
 mod completions;
 mod copy;
 mod diff;
 pub mod dump;
 mod ls;
+mod perf;
 mod recover;
 mod repack;
 mod run;
@@ -35,6 +37,11 @@ pub enum Command {
     Check(check::Options),
     /// Make a dead writer's file plain HDF5 again.
     Recover(recover::Options),
+    /// Say what reading a dataset wastes, and propose a chunk shape.
+    Advise(Box<advise::Options>),
+    /// Measure drivers, layouts and the chunk cache.
+    #[command(subcommand)]
+    Perf(perf::Command),
     /// Run a program with Pentad in place of libhdf5.
     Run(run::Options),
     /// Print a script that completes this command in a shell.
@@ -52,6 +59,8 @@ impl Command {
             Self::Stat(options) => stat::run(&options),
             Self::Check(options) => check::run(&options),
             Self::Recover(options) => recover::run(&options),
+            Self::Advise(options) => advise::run(&options),
+            Self::Perf(command) => perf::run(&command),
             Self::Run(options) => run::run(&options),
             Self::Completions(options) => completions::run(&options),
         }
