@@ -34,6 +34,6 @@ pub use memory::{Memory, MemoryMut};
 pub use native::{NATIVE_LONG_DOUBLE, native, native_with};
 pub use number::{BigInteger, Magnitude, Number, Real};
 pub use plan::{Pair, Part, Plan};
-pub use printf::FloatFormat;
+pub use printf::{FloatFormat, write_integer};
 pub use runs::{Run, Runs};
 pub use selection::{Hyperslab, Irregular, Points, Region, Selection, SetOp, Slice};

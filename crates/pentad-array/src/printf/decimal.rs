@@ -1,5 +1,7 @@
 //! Binary numbers rounded to decimal digits: by one wide multiplication where that settles it, and else exactly.
 
+use std::hint::select_unpredictable;
+
 /// The largest binary exponent that is expanded. It covers quadruple precision.
 pub const MAX_EXPONENT: i64 = 16_600;
 
@@ -48,35 +50,44 @@ pub enum Cut {
     Decimals(i32),
 }
 
-/// A rounded number. Its digits go on with zeros.
-pub struct Decimal {
-    digits: Digits,
-    /// The power of ten of the first digit.
-    pub exponent: i32,
-}
-
-enum Digits {
-    /// One to a byte, the first in the lowest.
-    Short(u128),
-    /// As text.
-    Long(Vec<u8>),
-}
-
-impl Decimal {
-    const ZERO: Self = Self { digits: Digits::Short(0), exponent: 0 };
-
-    /// `mantissa` times two to the power of `exponent`, rounded to the nearest, and a tie to even.
+impl Cut {
+    /// The digits that are kept of a number whose first has this power of ten.
     #[inline(always)]
-    pub fn round(mantissa: u128, exponent: i32, cut: Cut) -> Self {
-        if mantissa == 0 {
-            return Self::ZERO;
+    fn count(self, first: i32) -> i32 {
+        match self {
+            Self::Digits(digits) => digits,
+            Self::Decimals(decimals) => first + 1 + decimals,
         }
-        let quick = u64::try_from(mantissa).ok().and_then(|mantissa| Self::round_quickly(mantissa, exponent, cut));
-        quick.unwrap_or_else(|| Self::round_exactly(mantissa, exponent, cut))
     }
+}
 
+/// A number that is rounded to the nearest, and a tie to even. Its digits go on with zeros.
+pub trait Decimal {
+    /// The power of ten of the first digit.
+    fn exponent(&self) -> i32;
+
+    /// The number of digits before only zeros follow.
+    fn significant(&self) -> i32;
+
+    /// Appends `shown` digits with a point after `whole` of them. Zeros make up for a point outside them.
+    fn write(&self, whole: i32, shown: i32, out: &mut Vec<u8>);
+}
+
+/// Up to sixteen digits, one to a byte and the first in the lowest, and their exponent.
+#[derive(Clone, Copy)]
+pub struct Short(u128, i32);
+
+/// Any number of digits as text, and their exponent.
+pub struct Long(Vec<u8>, i32);
+
+impl Short {
+    /// Rounds `mantissa` times two to the power of `exponent`, if that can be done quickly.
     #[inline(always)]
-    fn round_quickly(mantissa: u64, exponent: i32, cut: Cut) -> Option<Self> {
+    pub fn round(mantissa: u128, exponent: i32, cut: Cut) -> Option<Self> {
+        let mantissa = u64::try_from(mantissa).ok()?;
+        if mantissa == 0 {
+            return Some(Self(0, 0));
+        }
         let (mantissa, exponent) = (mantissa << mantissa.leading_zeros(), exponent - mantissa.leading_zeros() as i32);
         let power_of_ten = |power: i32| POWERS.get(usize::try_from(power - LOWEST_POWER).ok()?).copied();
         // The factor is the logarithm of two. This estimate is the first digit's power, or one less.
@@ -84,10 +95,7 @@ impl Decimal {
         let (next, next_exponent) = power_of_ten(estimate + 1)?;
         let reaches_next = (next_exponent + 60 == exponent) & (u128::from(mantissa) << 60 >= next);
         let first = estimate + i32::from(reaches_next);
-        let count = match cut {
-            Cut::Digits(digits) => digits,
-            Cut::Decimals(decimals) => first + 1 + decimals,
-        };
+        let count = cut.count(first);
         if !(1..=SHORT).contains(&count) {
             return None;
         }
@@ -110,29 +118,57 @@ impl Decimal {
             return None;
         };
 
-        let rounded = (whole + goes_up) * TENS[(SHORT - count) as usize];
-        if rounded >= TENS[SHORT as usize] {
-            return Some(Self { digits: Digits::Short(1), exponent: first + 1 });
+        let rounded = whole + goes_up;
+        if rounded >= TENS[count as usize] {
+            return Some(Self(1, first + 1));
         }
-        let (high, low) = if count <= 8 {
-            ((whole + goes_up) * TENS[(8 - count) as usize], 0)
-        } else {
-            (rounded / TENS[8], spread(rounded % TENS[8]))
-        };
         // The table's error can put a number that lies just under a power of ten on the wrong side of it.
-        (high >= TENS[7])
-            .then(|| Self { digits: Digits::Short(u128::from(low) << 64 | u128::from(spread(high))), exponent: first })
+        if rounded < TENS[count as usize - 1] {
+            return None;
+        }
+        let digits = if count <= 8 {
+            u128::from(spread(rounded) >> (64 - 8 * count))
+        } else {
+            spread_twice(rounded) >> (128 - 8 * count)
+        };
+        Some(Self(digits, first))
+    }
+}
+
+impl Decimal for Short {
+    #[inline(always)]
+    fn exponent(&self) -> i32 {
+        self.1
     }
 
-    #[cold]
-    fn round_exactly(mantissa: u128, exponent: i32, cut: Cut) -> Self {
+    #[inline(always)]
+    fn significant(&self) -> i32 {
+        SHORT - self.0.leading_zeros() as i32 / 8
+    }
+
+    #[inline(always)]
+    fn write(&self, whole: i32, shown: i32, out: &mut Vec<u8>) {
+        if !(-5..SHORT).contains(&whole) || shown > SHORT {
+            return write_digits(&(self.0 | ZEROS).to_le_bytes(), whole, shown, out);
+        }
+        // Whole words are written and the surplus is cut off, since branches on the digits would be coin tosses.
+        let (start, zeros, before) = (out.len(), (1 - whole).max(0) as usize, whole.max(0) as usize);
+        let (head, tail) = (select_unpredictable(zeros == 0, self.0, 0), self.0 >> (8 * before));
+        out.extend_from_slice(&[0; 32]);
+        let room = &mut out[start..start + 32];
+        room[..16].copy_from_slice(&(head | ZEROS).to_le_bytes());
+        room[zeros + before + 1..][..16].copy_from_slice(&(tail | ZEROS).to_le_bytes());
+        room[before.max(1)] = b'.';
+        out.truncate(start + select_unpredictable(shown > whole, zeros + shown as usize + 1, before));
+    }
+}
+
+impl Long {
+    /// Rounds `mantissa`, which is not zero, times two to the power of `exponent`.
+    pub fn round(mantissa: u128, exponent: i32, cut: Cut) -> Self {
         let mut digits = expand(mantissa, exponent);
-        let mut first = digits.len() as i32 - 1 + exponent.min(0);
-        let count = match cut {
-            Cut::Digits(digits) => digits,
-            Cut::Decimals(decimals) => first + 1 + decimals,
-        };
-        let Ok(count) = usize::try_from(count) else { return Self::ZERO };
+        let first = digits.len() as i32 - 1 + exponent.min(0);
+        let Ok(count) = usize::try_from(cut.count(first)) else { return Self(Vec::new(), 0) };
         let dropped = digits.split_off(count.min(digits.len()));
         let is_odd = digits.last().is_some_and(|digit| digit % 2 == 1);
         let goes_up = match dropped.as_slice() {
@@ -142,53 +178,59 @@ impl Decimal {
         while digits.pop_if(|digit| *digit == if goes_up { b'9' } else { b'0' }).is_some() {}
         match digits.last_mut() {
             Some(last) => *last += u8::from(goes_up),
-            None if goes_up => (digits, first) = (vec![b'1'], first + 1),
-            None => return Self::ZERO,
+            None if goes_up => return Self(vec![b'1'], first + 1),
+            None => return Self(digits, 0),
         }
-        Self { digits: Digits::Long(digits), exponent: first }
+        Self(digits, first)
+    }
+}
+
+impl Decimal for Long {
+    fn exponent(&self) -> i32 {
+        self.1
     }
 
-    /// The number of digits before only zeros follow.
-    #[inline(always)]
-    pub fn significant(&self) -> i32 {
-        match &self.digits {
-            Digits::Short(digits) => SHORT - digits.leading_zeros() as i32 / 8,
-            Digits::Long(digits) => digits.len() as i32,
-        }
+    fn significant(&self) -> i32 {
+        self.0.len() as i32
     }
 
-    /// Appends `shown` digits with a point after `whole` of them. Zeros make up for a point outside them.
-    #[inline(always)]
-    pub fn write(&self, whole: i32, shown: i32, out: &mut Vec<u8>) {
-        match self.digits {
-            // Whole words are written, and the surplus is cut off.
-            Digits::Short(digits) if (-5..SHORT).contains(&whole) && shown <= SHORT => {
-                let (start, zeros, before) = (out.len(), (1 - whole).max(0) as usize, whole.max(0) as usize);
-                let (head, tail) = (if zeros == 0 { digits } else { 0 }, digits >> (8 * before));
-                out.extend_from_slice(&[0; 32]);
-                let room = &mut out[start..start + 32];
-                room[..16].copy_from_slice(&(head | ZEROS).to_le_bytes());
-                room[zeros + before + 1..][..16].copy_from_slice(&(tail | ZEROS).to_le_bytes());
-                room[before.max(1)] = b'.';
-                out.truncate(start + if shown > whole { zeros + shown as usize + 1 } else { before });
-            }
-            _ => self.write_long(whole, shown, out),
-        }
+    fn write(&self, whole: i32, shown: i32, out: &mut Vec<u8>) {
+        write_digits(&self.0, whole, shown, out);
     }
+}
 
-    #[cold]
-    fn write_long(&self, whole: i32, shown: i32, out: &mut Vec<u8>) {
-        let digits = match &self.digits {
-            Digits::Short(digits) => &(digits | ZEROS).to_le_bytes()[..],
-            Digits::Long(digits) => digits,
-        };
-        let digit = |at: i32| *usize::try_from(at).ok().and_then(|at| digits.get(at)).unwrap_or(&b'0');
-        out.extend((whole.min(1) - 1..whole).map(digit));
-        if shown > whole {
-            out.push(b'.');
-            out.extend((whole..shown).map(digit));
-        }
+#[cold]
+fn write_digits(digits: &[u8], whole: i32, shown: i32, out: &mut Vec<u8>) {
+    let digit = |at: i32| *usize::try_from(at).ok().and_then(|at| digits.get(at)).unwrap_or(&b'0');
+    out.extend((whole.min(1) - 1..whole).map(digit));
+    if shown > whole {
+        out.push(b'.');
+        out.extend((whole..shown).map(digit));
     }
+}
+
+/// Appends `number` in decimal.
+#[inline]
+pub fn write_integer(number: u64, out: &mut Vec<u8>) {
+    if number >= TENS[16] {
+        return write_huge(number, out);
+    }
+    let (digits, width) = if number < TENS[8] { (spread(number).into(), 8) } else { (spread_twice(number), 16) };
+    let (start, zeros) = (out.len(), (digits.trailing_zeros() as usize / 8).min(width - 1));
+    out.extend_from_slice(&((digits >> (8 * zeros)) | ZEROS).to_le_bytes());
+    out.truncate(start + width - zeros);
+}
+
+#[inline(never)]
+fn write_huge(number: u64, out: &mut Vec<u8>) {
+    write_integer(number / TENS[16], out);
+    out.extend_from_slice(&(spread_twice(number % TENS[16]) | ZEROS).to_le_bytes());
+}
+
+/// The sixteen digits of `number`.
+#[inline(always)]
+fn spread_twice(number: u64) -> u128 {
+    u128::from(spread(number / TENS[8])) | u128::from(spread(number % TENS[8])) << 64
 }
 
 /// The eight digits of `number`, one to a byte, the first in the lowest.

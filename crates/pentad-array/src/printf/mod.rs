@@ -1,8 +1,9 @@
-//! Floats as text, exactly as C's `printf` writes them.
+//! Numbers as text, exactly as C's `printf` writes them.
 
 mod decimal;
 
-use self::decimal::{Cut, Decimal};
+pub use self::decimal::write_integer;
+use self::decimal::{Cut, Decimal, Long, Short};
 use crate::{Magnitude, Real};
 
 /// The most digits or columns that a format may ask for.
@@ -154,28 +155,38 @@ impl FloatFormat {
             Notation::Scientific => Cut::Digits(precision + 1),
             _ => Cut::Digits(precision.max(1)),
         };
-        let number = Decimal::round(mantissa, exponent, cut);
+        match Short::round(mantissa, exponent, cut) {
+            Some(number) => self.lay_out(number, cut, out),
+            None => self.write_long(mantissa, exponent, cut, out),
+        }
+    }
+
+    #[cold]
+    fn write_long(&self, mantissa: u128, exponent: i32, cut: Cut, out: &mut Vec<u8>) {
+        self.lay_out(Long::round(mantissa, exponent, cut), cut, out);
+    }
+
+    #[inline(always)]
+    fn lay_out(&self, number: impl Decimal, cut: Cut, out: &mut Vec<u8>) {
+        let power = number.exponent();
         let shown = match (self.notation, cut) {
             (Notation::General, _) if !self.is_alternate => number.significant(),
             (_, Cut::Digits(digits)) => digits,
-            (_, Cut::Decimals(decimals)) => number.exponent + 1 + decimals,
+            (_, Cut::Decimals(decimals)) => power + 1 + decimals,
         };
-        let is_fixed = match self.notation {
-            Notation::General => (-4..precision.max(1)).contains(&number.exponent),
-            notation => notation == Notation::Fixed,
+        let is_fixed = match cut {
+            Cut::Digits(digits) => self.notation == Notation::General && (-4..digits).contains(&power),
+            Cut::Decimals(_) => true,
         };
-        let whole = if is_fixed { number.exponent + 1 } else { 1 };
+        let whole = if is_fixed { power + 1 } else { 1 };
         number.write(whole, shown, out);
         if self.is_alternate && shown <= whole {
             out.push(b'.');
         }
         if !is_fixed {
-            let size = number.exponent.unsigned_abs();
-            out.extend_from_slice(if number.exponent < 0 { b"e-" } else { b"e+" });
-            if size >= 100 {
-                out.extend_from_slice((size / 100).to_string().as_bytes());
-            }
-            out.extend_from_slice(&[b'0' + (size / 10 % 10) as u8, b'0' + (size % 10) as u8]);
+            out.extend_from_slice(&[b'e', if power < 0 { b'-' } else { b'+' }, b'0']);
+            out.truncate(out.len() - usize::from(power.abs() >= 10));
+            write_integer(power.unsigned_abs().into(), out);
         }
     }
 
@@ -238,6 +249,16 @@ mod tests {
             assert_eq!(text(format, value), expected, "{format} of {value}");
         }
         assert!(["%d", "%s", "%n", "%*g", "%.99999f", "g"].iter().all(|format| FloatFormat::parse(format).is_none()));
+    }
+
+    #[test]
+    fn writes_integers() {
+        for number in (0..20).flat_map(|power| [10_u64.pow(power) - 1, 10_u64.pow(power), u64::MAX / 7_u64.pow(power)])
+        {
+            let mut out = Vec::new();
+            super::write_integer(number, &mut out);
+            assert_eq!(out, number.to_string().as_bytes());
+        }
     }
 
     #[test]

@@ -50,8 +50,13 @@ text! {
     [] Vec<u8> => |bytes, out| out.extend_from_slice(bytes);
     [] str => |text, out| out.extend_from_slice(text.as_bytes());
     [] String => |text, out| out.extend_from_slice(text.as_bytes());
-    [] u64 => |number, out| itoa::Buffer::new().format(*number).append_to(out);
-    [] i64 => |number, out| itoa::Buffer::new().format(*number).append_to(out);
+    [] u64 => |number, out| pentad_array::write_integer(*number, out);
+    [] i64 => |number, out| {
+        // The sign is written and then dropped, since a branch on it would be a coin toss.
+        out.push(b'-');
+        out.truncate(out.len() - usize::from(*number >= 0));
+        number.unsigned_abs().append_to(out);
+    };
     [] usize => |number, out| (*number as u64).append_to(out);
     [] u32 => |number, out| u64::from(*number).append_to(out);
     [] u16 => |number, out| u64::from(*number).append_to(out);

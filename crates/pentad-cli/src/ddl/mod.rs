@@ -148,6 +148,8 @@ impl Printer {
     /// Writes what is left, and says whether all went well.
     pub fn finish(mut self) -> Result<ExitCode> {
         self.flush()?;
+        // The last files stay open: freeing what they have cached would only delay the exit.
+        std::mem::forget(self.places);
         Ok(ExitCode::from(u8::from(self.has_failed)))
     }
 }

@@ -105,7 +105,7 @@ impl Pen {
 
     /// Writes `text`, which may hold breaks. If it `is_spaced` and starts no line, a gap comes first.
     pub fn put(&mut self, text: &[u8], is_spaced: bool, out: &mut Vec<u8>) {
-        if memchr::memchr(BREAK, text).is_none() {
+        if !text.iter().fold(false, |found, &byte| found | (byte == BREAK)) {
             self.put_section(text, 0, is_spaced, out);
             self.was_broken = false;
             return;

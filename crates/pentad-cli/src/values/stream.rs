@@ -18,6 +18,7 @@ use crate::console::{Output, Text};
 const PIECE: usize = 1 << 16;
 
 /// Spelled elements, each followed by the separator and a gap.
+#[derive(Default)]
 struct Piece {
     text: Vec<u8>,
     /// Where each separator ends.
@@ -31,7 +32,8 @@ pub fn write_text(source: Source, extent: &Extent, writer: Writer, pen: &mut Pen
     let size_in_c = if writer.datatype.is_indirect() { held(source.datatype(), Placement::C)?.size } else { size };
     let (runs, left) = (extent.runs(dims, size_in_c as u64), extent.count(dims));
     let shows_progress = !out.is_terminal();
-    let mut layout = Layout { capacity: pen.rules.capacity, pen, out, dims, runs, run: Run::default(), done: 0, left };
+    let mut layout =
+        Layout { capacity: pen.rules.capacity, pen, out, dims, runs, run: Run::default(), done: 0, left, spare: None };
     let is_shared = !writer.needs_file();
 
     let mut tasks: VecDeque<Task<Result<Piece>>> = VecDeque::new();
@@ -39,16 +41,16 @@ pub fn write_text(source: Source, extent: &Extent, writer: Writer, pen: &mut Pen
         let count = batch.bytes.len() / size;
         let step = (PIECE / (size + batch.arena.size() / count)).clamp(1, PIECE / 4);
         if tasks.is_empty() && count <= step && (count as u64 == layout.left || batch.bytes.len() < PIECE / 16) {
-            return layout.place(spell(&writer, &batch, 0..count, gap)?, &writer);
+            return layout.place(spell(&writer, &batch, 0..count, gap, None)?, &writer);
         }
         let batch = Arc::new(batch);
         for range in (0..count).step_by(step).map(|start| start..count.min(start + step)) {
             if !is_shared {
-                layout.place(spell(&writer, &batch, range, gap)?, &writer)?;
+                layout.place(spell(&writer, &batch, range, gap, None)?, &writer)?;
                 continue;
             }
-            let (task_writer, batch) = (writer.clone(), batch.clone());
-            tasks.push_back(pool::spawn(move || spell(&task_writer, &batch, range, gap)));
+            let (task_writer, batch, spare) = (writer.clone(), batch.clone(), layout.spare.take());
+            tasks.push_back(pool::spawn(move || spell(&task_writer, &batch, range, gap, spare)));
             if tasks.len() > 4 * pool::threads() {
                 layout.place(tasks.pop_front().expect("there are tasks").join()?, &writer)?;
             }
@@ -62,11 +64,15 @@ pub fn write_text(source: Source, extent: &Extent, writer: Writer, pen: &mut Pen
     tasks.into_iter().try_for_each(|task| layout.place(task.join()?, &writer)).and(outcome)
 }
 
-fn spell(writer: &Writer, batch: &Batch, range: Range<usize>, gap: &str) -> Result<Piece> {
+/// Fills a `spare` piece, whose memory is mapped already.
+fn spell(writer: &Writer, batch: &Batch, range: Range<usize>, gap: &str, spare: Option<Piece>) -> Result<Piece> {
     let size = writer.datatype.size;
     let elements = &batch.bytes[range.start * size..range.end * size];
-    let mut text = Vec::with_capacity(3 * elements.len() + 2 * range.len() + 64);
-    let mut ends = Vec::with_capacity(range.len());
+    let Piece { mut text, mut ends } = spare.unwrap_or_default();
+    text.clear();
+    text.reserve(3 * elements.len() + 2 * range.len() + 64);
+    ends.clear();
+    ends.reserve(range.len());
     // Neither is longer than a byte.
     let (separator, mut after) = (writer.style.marks.separator, [0; 2]);
     after.iter_mut().zip(separator.bytes().chain(gap.bytes())).for_each(|(place, byte)| *place = byte);
@@ -91,6 +97,8 @@ struct Layout<'a> {
     done: u64,
     /// The elements of all runs that are not.
     left: u64,
+    /// The piece that was placed last.
+    spare: Option<Piece>,
 }
 
 impl Layout<'_> {
@@ -119,6 +127,7 @@ impl Layout<'_> {
         if writer.needs_file() {
             self.out.buffer().extract_if(before.., |byte| *byte == FILLER).for_each(drop);
         }
+        self.spare = Some(Piece { text, ends });
         Ok(self.out.spill()?)
     }
 

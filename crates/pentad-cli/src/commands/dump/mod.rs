@@ -61,13 +61,14 @@ pub fn run(options: &Options) -> Result<ExitCode> {
     let (plan, requests) = (Plan::new(options)?, options.requests()?);
     let mut printer = plan.printer()?;
     for name in &options.files {
+        printer.places.forget();
         let Some(file) = printer.tolerate(options.storage.open(name))? else { break };
+        printer.places.number(&file);
         let mut dump = Dump { plan: &plan, file: &file, catalog: Catalog::new(plan.order, plan.is_reversed) };
         printer.raw(("HDF5 ", Quoted(file.name().as_os_str().as_bytes()), " {"));
         let outcome = dump.file(&requests, &mut printer);
         printer.tolerate(outcome)?;
         printer.raw("\n}\n");
-        printer.places.forget();
     }
     if options.ddl == Some(None) && options.output.is_none() {
         printer.streams.outputs[printer.streams.datasets].write_all(b"\n")?;

@@ -1,6 +1,7 @@
 //! What `-d` adds.
 
 use anyhow::Result;
+use pentad_format::Dataspace;
 use pentad_format::datatype::Class;
 
 use super::Options;
@@ -79,7 +80,8 @@ pub fn show(source: Source, options: &Options, out: &mut Printer) -> Result<()> 
         _ if is_text => out.characters(source, &Extent::Whole, &mut pen),
         _ => out.values(source, &Extent::Whole, &mut pen),
     };
-    if outcome.is_err() {
+    // h5ls says the same of an attribute that has no elements at all.
+    if outcome.is_err() || (is_attribute && source.dataspace() == Dataspace::Null) {
         out.raw((pen.is_open().then_some("\n"), leads[0], "        Unable to print data."));
     }
     out.raw("\n");

@@ -109,6 +109,7 @@ pub fn run(options: &Options) -> Result<ExitCode> {
     let (mut is_first, mut has_start) = (true, false);
     out.raw(options.json.then_some("["));
     for argument in &options.files {
+        out.places.forget();
         let Some(start) = out.tolerate(options.open(argument.as_bytes()))? else { continue };
         // Once h5ls has shown a root, it shows the first group of every later argument too.
         has_start |= options.recursive && start.path.is_none();
@@ -118,7 +119,6 @@ pub fn run(options: &Options) -> Result<ExitCode> {
             _ => Listing::new(options, &start).run(has_start, &mut out),
         };
         out.tolerate(outcome)?;
-        out.places.forget();
     }
     out.raw(options.json.then_some("\n]\n"));
     out.finish()
