@@ -15,11 +15,14 @@ const MODES: [&str; 8] = ["dump", "dump -H -p", "dump -A", "ls", "ls -r", "ls -r
 const LIMITS: (u64, &str) = if cfg!(feature = "full") { (64 << 20, "20") } else { (1 << 20, "2") };
 
 /// Files on which the originals exit with 0 and are wrong, and the modes that show it.
-const FAULTS: [(&str, &[&str]); 4] = [
+const FAULTS: [(&str, &[&str]); 6] = [
     // Stray memory stands for elements that were never written.
     ("netcdf-c/f03tst_open_mem.nc", &["dump", "ls -rvd"]),
     // A damaged chunk index passes for an empty one.
     ("purehdf/blosc.h5", &["dump -H -p", "ls -rv"]),
+    // Billions of spaces stand before a name or a type of more than 65,535 characters.
+    ("hdf5-h5dump/tlonglinks.h5", &["ls", "ls -r", "ls -rv", "ls -rvd"]),
+    ("jhdf/isssue-523.hdf5", &["ls -rv", "ls -rvd"]),
     // A dataset that libhdf5 1.6 wrote is refused.
     ("hdf5-old/h5stat_filters.h5", &["ls", "ls -r", "ls -rv"]),
     ("hdf5-old/tfilters.h5", &["ls", "ls -r", "ls -rv"]),

@@ -73,11 +73,6 @@ impl Pen {
         Self { rules, level, wants_line: true, column: is_open.into(), margin: 0, on_line: 0, was_broken: false }
     }
 
-    /// Whether a line has been started.
-    pub fn is_open(&self) -> bool {
-        self.column > 0
-    }
-
     /// Ends the line, and starts the next with `lead`.
     #[inline]
     pub fn start_line(&mut self, lead: impl Text, out: &mut Vec<u8>) {

@@ -82,7 +82,8 @@ pub fn show(source: Source, options: &Options, out: &mut Printer) -> Result<()> 
     };
     // h5ls says the same of an attribute that has no elements at all.
     if outcome.is_err() || (is_attribute && source.dataspace() == Dataspace::Null) {
-        out.raw((pen.is_open().then_some("\n"), leads[0], "        Unable to print data."));
+        pen.start_line(leads[0], out.streams.outputs[0].buffer());
+        out.raw("        Unable to print data.");
     }
     out.raw("\n");
     out.tolerate(outcome).map(drop)
