@@ -12,6 +12,10 @@ id::predefined! {
     H5VL_NATIVE = Connector;
 }
 
+/// Programs that name the pass-through connector load, and find that it is not there.
+#[unsafe(export_name = "H5VL_PASSTHRU_g")]
+static PASS_THROUGH: id::Predefined = id::Predefined::new();
+
 const NAME: &[u8] = b"native";
 
 pub fn start() {

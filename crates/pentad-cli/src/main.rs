@@ -18,6 +18,7 @@ use clap::Parser;
 use crate::commands::Command;
 
 fn main() -> ExitCode {
+    plugins::enable();
     let arguments = arguments();
     let failure = commands::failure_code(arguments.get(1).and_then(|name| name.to_str()));
     let command = match Command::try_parse_from(arguments) {
@@ -28,7 +29,6 @@ fn main() -> ExitCode {
             return ExitCode::from(if usage.use_stderr() { failure } else { 0 });
         }
     };
-    plugins::enable();
     command.run().unwrap_or_else(|error| {
         if console::is_closed_pipe(&error) {
             return ExitCode::SUCCESS;

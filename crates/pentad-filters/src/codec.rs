@@ -1,9 +1,13 @@
 //! Running a pipeline on chunks.
 
+use std::borrow::Cow;
 use std::mem::swap;
 use std::sync::{Arc, OnceLock};
 
 use crate::{Buffer, Error, Failure, Filter, FilterSpec, Output, Pipeline, Result, Step, id, registry};
+
+/// The ids below this are those of the format's own filters.
+const RESERVED: u16 = 256;
 
 /// A pipeline, ready to run.
 #[derive(Clone)]
@@ -15,8 +19,8 @@ pub struct Codec {
 #[derive(Clone)]
 struct Stage {
     spec: FilterSpec,
-    /// Found on first use, since a program may register a filter after it opens the dataset.
-    filter: OnceLock<Arc<dyn Filter>>,
+    /// Only the format's own filters are kept: a program may register, replace or unload the others at any time.
+    reserved: OnceLock<Arc<dyn Filter>>,
 }
 
 /// One thread's working memory. Keep it from chunk to chunk; it serves any codec.
@@ -27,12 +31,12 @@ pub struct Scratch {
 }
 
 impl Stage {
-    fn filter(&self) -> Result<&dyn Filter> {
-        if let Some(filter) = self.filter.get() {
-            return Ok(&**filter);
+    fn filter(&self) -> Result<Cow<'_, Arc<dyn Filter>>> {
+        if let Some(filter) = self.reserved.get() {
+            return Ok(Cow::Borrowed(filter));
         }
         let found = registry::require(&self.spec)?;
-        Ok(&**self.filter.get_or_init(|| found))
+        Ok(if self.spec.id < RESERVED { Cow::Borrowed(self.reserved.get_or_init(|| found)) } else { Cow::Owned(found) })
     }
 
     fn step(&self, verify: bool, planes: usize) -> Step<'_> {
@@ -43,7 +47,7 @@ impl Stage {
 impl Codec {
     /// Prepares `pipeline`. A missing filter is an error only for a chunk that needs it.
     pub fn new(pipeline: &Pipeline) -> Self {
-        let stage = |spec: &FilterSpec| Stage { spec: spec.clone(), filter: OnceLock::new() };
+        let stage = |spec: &FilterSpec| Stage { spec: spec.clone(), reserved: OnceLock::new() };
         Self { stages: pipeline.filters.iter().map(stage).collect(), verify: true }
     }
 
@@ -59,7 +63,7 @@ impl Codec {
 
     /// Whether chunks may be encoded and decoded on threads other than the caller's.
     pub fn is_thread_safe(&self) -> bool {
-        self.stages.iter().all(|stage| stage.filter().map_or(true, Filter::is_thread_safe))
+        self.stages.iter().all(|stage| stage.filter().map_or(true, |filter| filter.is_thread_safe()))
     }
 
     /// Whether no filter is missing.

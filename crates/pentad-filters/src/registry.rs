@@ -19,7 +19,7 @@ pub fn register(filter: Arc<dyn Filter>) {
     let _replaced = FILTERS.write().insert(filter.id(), filter);
 }
 
-/// Removes a filter, and says whether it was there. Codecs that already use it keep it.
+/// Removes a filter, and says whether it was there.
 pub fn unregister(id: u16) -> bool {
     let removed = FILTERS.write().remove(&id);
     removed.is_some()

@@ -15,6 +15,8 @@ pub enum Peer {
     Old,
     /// tensorstore, and the libhdf5 1.14 and CMake that the other rivals in the benchmark build with.
     Rivals,
+    /// CMake and a Fortran compiler, to build clients with.
+    Builders,
     /// cargo-deny.
     Deny,
     /// nginx, and rclone as an S3 server.
@@ -30,6 +32,7 @@ impl Peer {
             ),
             Self::Rivals => ("rivals", "hdf5=1.14.6=nompi* cmake python=3.11 tensorstore"),
             Self::Servers => ("servers", "nginx rclone openssl"),
+            Self::Builders => ("builders", "cmake make gfortran"),
             Self::Old => ("old", "hdf5=1.8.20"),
             Self::Deny => ("deny", "cargo-deny"),
         }

@@ -2,6 +2,9 @@
 
 use super::*;
 
+pub const H5VL_NATIVE_NAME: &CStr = c"native";
+pub const H5VL_NATIVE_VALUE: c_int = H5_VOL_NATIVE;
+pub const H5VL_NATIVE_VERSION: c_int = 0;
 pub const H5VL_VERSION: c_int = 3;
 pub const H5_VOL_INVALID: c_int = -1;
 pub const H5_VOL_NATIVE: c_int = 0;

@@ -2,6 +2,16 @@
 
 use super::*;
 
+// The drivers that this library lacks.
+pub const H5FD_HDFS: hid_t = H5I_INVALID_HID;
+pub const H5FD_HDFS_VALUE: c_int = H5_VFD_INVALID;
+pub const H5FD_IOC: hid_t = H5I_INVALID_HID;
+pub const H5FD_IOC_NAME: &CStr = c"ioc";
+pub const H5FD_MIRROR: hid_t = H5I_INVALID_HID;
+pub const H5FD_MPIO: hid_t = H5I_INVALID_HID;
+pub const H5FD_SUBFILING: hid_t = H5I_INVALID_HID;
+pub const H5FD_SUBFILING_NAME: &CStr = c"subfiling";
+
 pub const H5FD_CORE_VALUE: H5FD_class_value_t = H5_VFD_CORE;
 pub const H5FD_DIRECT_VALUE: H5FD_class_value_t = H5_VFD_DIRECT;
 pub const MBOUNDARY_DEF: c_int = 4096;

@@ -18,10 +18,11 @@ impl Space {
         }
     }
 
-    pub(super) fn hyperslabs(&self) -> Result<&Selection> {
-        match self.selection {
-            Selection::Slab(_) | Selection::Irregular(_) => Ok(&self.selection),
-            _ => Err(Error::bad_type("not a hyperslab selection")),
+    fn hyperslabs(&self) -> Result<&Selection> {
+        if self.kind() == H5S_SEL_HYPERSLABS {
+            Ok(&self.selection)
+        } else {
+            Err(Error::bad_type("not a hyperslab selection"))
         }
     }
 

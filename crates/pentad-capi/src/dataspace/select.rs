@@ -47,15 +47,17 @@ impl Space {
 
     fn combine(&mut self, operation: H5S_seloper_t, other: &Selection) -> Result<()> {
         let operation = set_operation(operation)?;
-        if matches!(self.selection, Selection::Points(_)) {
-            return Err(invalid_operation());
+        match self.selection {
+            Selection::Points(_) => Err(invalid_operation()),
+            Selection::All if operation == SetOp::Union => Ok(()),
+            _ => Ok(self.selection.combine(operation, other, self.extent.dims())?),
         }
-        Ok(self.selection.combine(operation, other, self.extent.dims())?)
     }
 
     fn combine_with(&mut self, operation: H5S_seloper_t, other: &Space) -> Result<()> {
         ensure!(self.extent.rank() == other.extent.rank(), "dataspaces not same rank");
-        self.hyperslabs().and(other.hyperslabs())?;
+        let are_blocks = |space: &Space| matches!(space.selection, Selection::Slab(_) | Selection::Irregular(_));
+        ensure!(are_blocks(self) && are_blocks(other), "dataspaces don't have hyperslab selections");
         self.combine(operation, &other.selection)
     }
 }

@@ -16,13 +16,13 @@ fn bits_mut(datatype: &mut Datatype) -> Result<&mut Bits> {
     }
 }
 
-/// The bits of a number, or `None` and the precision of text or a reference.
+/// The bits of a number, or `None` and the precision of text.
 fn bits(datatype: hid_t) -> Result<(Option<Bits>, usize)> {
     let datatype = get(datatype)?;
     let datatype = innermost(datatype.datatype());
     match (datatype.bits(), &datatype.class) {
         (Some(bits), _) => Ok((Some(bits), bits.precision.into())),
-        (_, Class::String(_) | Class::Reference(_)) => Ok((None, 8 * datatype.size)),
+        (_, Class::String(_)) => Ok((None, 8 * datatype.size)),
         (_, Class::VarString(_)) => Ok((None, 8)),
         _ => Err(undefined()),
     }
@@ -68,7 +68,7 @@ fn fit(number: &mut Datatype, size: usize, precision: usize) -> Result<()> {
     Ok(())
 }
 
-/// Gives a type another size, as `H5Tset_size` does.
+/// Gives a type another size, or its items if it has any.
 pub fn resize(datatype: &mut Datatype, size: usize) -> Result<()> {
     if datatype.base().is_some() && !matches!(datatype.class, Class::Complex(_)) {
         return edit_innermost(datatype, |inner| resize(inner, size));
@@ -99,7 +99,10 @@ pub fn resize(datatype: &mut Datatype, size: usize) -> Result<()> {
 /// Sets the bytes in an element. `H5T_VARIABLE` makes a string of any length.
 #[api(H5E_DATATYPE, H5E_CANTINIT, "unable to set size for datatype")]
 pub fn H5Tset_size(datatype: hid_t, size: usize) -> Result<()> {
-    change(datatype, |datatype| resize(datatype, size))
+    change(datatype, |datatype| match datatype.class {
+        Class::Array(_) | Class::Sequence(_) => Err(undefined()),
+        _ => resize(datatype, size),
+    })
 }
 
 fn order(datatype: &Datatype) -> H5T_order_t {
@@ -200,7 +203,7 @@ pub fn H5Tset_pad(datatype: hid_t, low: H5T_pad_t, high: H5T_pad_t) -> Result<()
     let pads = (is_one(low)?, is_one(high)?);
     change_innermost(datatype, |inner| match inner.class {
         // These have no unused bits.
-        Class::String(_) | Class::VarString(_) | Class::Reference(_) => Ok(()),
+        Class::String(_) | Class::VarString(_) => Ok(()),
         _ => bits_mut(inner).map(|bits| (bits.low_pad, bits.high_pad) = pads),
     })
 }

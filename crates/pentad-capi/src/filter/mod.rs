@@ -12,7 +12,7 @@ use foreign::Foreign;
 pub use foreign::creating;
 
 use crate::prelude::*;
-use crate::{dataset, plist};
+use crate::{dataset, location, plist};
 
 /// Has filters that are missing looked for among the plugins.
 pub fn start() {
@@ -42,6 +42,13 @@ pub fn H5Zunregister(filter: H5Z_filter_t) -> Result<()> {
     for creation in id::all(H5I_DATASET).into_iter().filter_map(|open| dataset::H5Dget_create_plist(open).ok()) {
         if plist::dataset::pipeline(id::Owned::new(creation).get())?.filters.iter().any(|used| used.id == filter) {
             return Err(Error::new(&H5E_PLINE, &H5E_CANTRELEASE, "a dataset is still using the filter"));
+        }
+    }
+    // Datasets that were closed may still have chunks that wait to be encoded.
+    let files = [H5I_FILE, H5I_GROUP, H5I_DATASET].into_iter().flat_map(id::all);
+    for file in files.filter_map(|open| location::view(open, |it| it.file().clone())) {
+        if file.is_writable() && !file.is_inherited() {
+            file.flush()?;
         }
     }
     if pentad_filters::unregister(filter) { Ok(()) } else { Err(not_registered()) }

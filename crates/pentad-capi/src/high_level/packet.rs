@@ -7,7 +7,7 @@ use pentad_engine::{DatasetCreation, DatasetSpec, LayoutSpec};
 use pentad_format::datatype::Class;
 use pentad_format::{Dataspace, UNLIMITED};
 
-use super::{Opened, bytes_in, records, set_text};
+use super::{Opened, bytes_in, records};
 use crate::datatype::{self, Transfer};
 use crate::id::user::{H5Iobject_verify, H5Iregister, H5Iregister_type2};
 use crate::prelude::*;
@@ -65,7 +65,6 @@ fn create(
         creation,
     };
     let opened = Opened::create(location, name, &spec)?;
-    set_text(&opened, b"CLASS", b"PACKET_TABLE")?;
     register(opened, datatype::lend(&datatype::cloned(datatype)?)?)
 }
 

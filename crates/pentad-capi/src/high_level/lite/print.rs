@@ -81,7 +81,7 @@ pub fn print(datatype: &Datatype) -> Result<Vec<u8>> {
 
 /// The text of a type whose closing brace is `depth` steps in.
 fn nested(datatype: &Datatype, depth: usize) -> Result<Vec<u8>> {
-    if let Some((name, _)) = NAMES.iter().find(|(_, named)| named == datatype) {
+    if let Some((name, _)) = NAMES.iter().find(|(_, named)| named == datatype && datatype.base().is_none()) {
         return Ok(format!("H5T_{name}").into());
     }
     let inner = |datatype| nested(datatype, depth + 1);

@@ -1,0 +1,87 @@
+//! Filter plugins, in the library and in the command.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use pentad_testkit::{Peer, corpus, dist, output};
+
+use super::{assert_only_ours, build, on_pentad, python_on_pentad, source};
+
+fn plugins() -> PathBuf {
+    Peer::Serial.prefix().join("lib/python3.11/site-packages/hdf5plugin/plugins")
+}
+
+fn ours(tool: &str) -> Command {
+    let mut command = Command::new(dist().join("bin").join(tool));
+    command.env("HDF5_PLUGIN_PATH", plugins());
+    command
+}
+
+fn dump(mut h5dump: Command, path: &Path) -> String {
+    output(h5dump.env("HDF5_PLUGIN_PATH", plugins()).arg(path))
+}
+
+#[test]
+fn hdf5plugins_filters_work_both_ways() {
+    let folder = tempfile::tempdir().unwrap();
+    let on_libhdf5 = |arguments: &[&str]| {
+        output(Peer::Serial.command("python").current_dir(&folder).arg(source("plugged.py")).args(arguments))
+    };
+    let digests = on_libhdf5(&["write", "theirs.h5"]);
+    assert_eq!(digests.lines().count(), 12);
+    assert_eq!(python_on_pentad("plugged.py", folder.path(), &["read", "theirs.h5"]), digests);
+    assert_eq!(python_on_pentad("plugged.py", folder.path(), &["write", "ours.h5"]), digests);
+    assert_eq!(on_libhdf5(&["read", "ours.h5"]), digests);
+}
+
+#[test]
+fn the_tools_read_through_plugins() {
+    let listing = std::fs::read_to_string(corpus().join("FILES.tsv")).unwrap();
+    let rows = listing.lines().map(|line| line.split('\t').collect::<Vec<_>>());
+    let needs_plugin = |row: &Vec<&str>| row[3] == "0" && (row[5].contains("32013") || row[5].contains("32026"));
+    let paths: Vec<_> = rows.filter(needs_plugin).map(|row| corpus().join(row[0])).collect();
+    assert!(!paths.is_empty());
+    for path in paths {
+        assert_eq!(dump(ours("h5dump"), &path), dump(Peer::Serial.command("h5dump"), &path), "{path:?}");
+    }
+}
+
+#[test]
+fn repack_writes_through_plugins() {
+    let folder = tempfile::tempdir().unwrap();
+    let (original, packed) = (corpus().join("hdf5-examples/h5ex_d_zfp.h5"), folder.path().join("packed.h5"));
+    output(ours("h5repack").args(["-f", "UD=32026,0,0"]).args([&original, &packed]));
+    assert!(output(Peer::Serial.command("h5dump").arg("-pH").arg(&packed)).contains("FILTER_ID 32026"));
+    output(Peer::Serial.command("h5diff").env("HDF5_PLUGIN_PATH", plugins()).args([original, packed]));
+}
+
+/// The plugin depends on a libhdf5 of another name, which it could find beside it.
+#[test]
+fn a_plugin_never_loads_its_own_libhdf5() {
+    let folder = tempfile::tempdir().unwrap();
+    let (at, peer) = (|name| folder.path().join(name), Peer::Serial.prefix());
+    std::fs::write(at("other.c"), "__attribute__((constructor)) static void loaded(void) { __builtin_trap(); }")
+        .unwrap();
+    let soname = "-Wl,-soname,libhdf5_serial.so.103";
+    output(Command::new("cc").current_dir(&folder).args([
+        "-shared",
+        "-fPIC",
+        soname,
+        "other.c",
+        "-o",
+        "libhdf5_serial.so.103",
+    ]));
+    std::fs::create_dir(at("plugins")).unwrap();
+    let mut compiler = Command::new("cc");
+    compiler
+        .args(["-shared", "-fPIC", "-DPLUGIN", "-Wl,--no-as-needed,-rpath,$ORIGIN/.."])
+        .arg(at("libhdf5_serial.so.103"));
+    build(compiler, &source("plugin.c"), &peer, &[], &at("plugins/libflip.so"));
+    build(Command::new("cc"), &source("plugin.c"), &peer, &["hdf5_hl", "hdf5"], &at("program"));
+
+    assert_only_ours(&output(on_pentad(&at("program")).current_dir(&folder).env("HDF5_PLUGIN_PATH", at("plugins"))));
+    let dumped = output(ours("h5dump").env("HDF5_PLUGIN_PATH", at("plugins")).arg(at("flipped.h5")));
+    assert!(dumped.contains("(0): 1, 2, 3, 4"), "{dumped}");
+    let refusal = ours("h5dump").env_remove("HDF5_PLUGIN_PATH").arg(at("flipped.h5")).output().unwrap();
+    assert!(!refusal.status.success() && String::from_utf8_lossy(&refusal.stderr).contains("HDF5_PLUGIN_PATH"));
+}
