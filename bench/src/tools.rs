@@ -13,7 +13,8 @@ use crate::report::summary;
 
 struct Case {
     name: &'static str,
-    /// Python that fills `a`, the file `a.h5`. `n` shifts a size by the shape number, and `random` is seeded.
+    /// Python that fills `a` and `b`, the files `a.h5` and `b.h5`; `twin.h5` is a copy of the first.
+    /// `n` shifts a size by the shape number, and `random` is seeded.
     make: &'static str,
     /// The tool without its `h5`, and its arguments.
     line: &'static str,
@@ -27,6 +28,8 @@ enum Check {
     Text,
     /// The file `out`.
     File,
+    /// The content of the HDF5 file `out`, which h5diff must find the same as the input's.
+    Content,
 }
 
 const FLOATS: &str = "a['x'] = random.normal(size=(n(2000), n(1000)))";
@@ -50,6 +53,32 @@ for number in range(n(100)):
         group.create_dataset(f'd{member}', data=random.random(8)).attrs.update(unit='m', gain=member)";
 const SMALL: &str = "a['x'] = np.arange(n(10))";
 
+/// `x` goes into `a.h5` and `y` into `b.h5`, after `$change`, which may also set how each is stored.
+macro_rules! grids {
+    ($change:literal) => {
+        concat!(
+            "x = random.normal(size=(n(4000), n(4000))).round(3); y = x.copy(); first = second = {}\n",
+            "packed = dict(chunks=(250, 250), compression='gzip', compression_opts=1, shuffle=True)\n",
+            "few = random.integers(0, x.size, 20)\n",
+            $change,
+            "\na.create_dataset('x', data=x, **first); b.create_dataset('x', data=y, **second)"
+        )
+    };
+}
+const PLAIN_GRIDS: &str = grids!("");
+const PACKED_GRIDS: &str = grids!("first = second = packed");
+const SPARSE: &str = grids!("y.flat[few] += 1");
+const PACKED_SPARSE: &str = grids!("y.flat[few] += 1; first = second = packed");
+const NEAR: &str = grids!("y *= 1 + 1e-9 * random.random(y.shape)");
+const FAR: &str = grids!("x, y = x[:250], y[:250] + 0.5");
+const OTHER_CHUNKS: &str = grids!("first, second = packed, packed | dict(chunks=(16, x.shape[1]))");
+const RECORD_PAIR: &str = "
+rows = np.zeros(n(2_000_000), [('id', 'i8'), ('energy', 'f8'), ('at', 'f4', 3), ('flag', '?'), ('tag', 'S6')])
+rows['id'], rows['energy'], rows['tag'] = np.arange(len(rows)), random.random(len(rows)), 'muon'
+a['x'] = rows
+rows['energy'][::100] += 1
+b['x'] = rows";
+
 const CASES: &[Case] = &[
     Case { name: "dump-floats", make: FLOATS, line: "dump a.h5", check: Check::Text },
     Case { name: "dump-integers", make: INTEGERS, line: "dump a.h5", check: Check::Text },
@@ -64,15 +93,43 @@ const CASES: &[Case] = &[
     Case { name: "ls-verbose", make: OBJECTS, line: "ls -rv a.h5", check: Check::Text },
     Case { name: "ls-floats", make: FLOATS, line: "ls -d a.h5", check: Check::Text },
     Case { name: "ls-small", make: SMALL, line: "ls a.h5", check: Check::Text },
+    Case { name: "diff-equal", make: PLAIN_GRIDS, line: "diff a.h5 b.h5", check: Check::Text },
+    Case { name: "diff-equal-packed", make: PACKED_GRIDS, line: "diff a.h5 b.h5", check: Check::Text },
+    Case { name: "diff-sparse", make: SPARSE, line: "diff a.h5 b.h5", check: Check::Text },
+    Case { name: "diff-sparse-packed", make: PACKED_SPARSE, line: "diff a.h5 b.h5", check: Check::Text },
+    Case { name: "diff-dense", make: NEAR, line: "diff a.h5 b.h5", check: Check::Text },
+    Case { name: "diff-report", make: FAR, line: "diff -r a.h5 b.h5", check: Check::Text },
+    Case { name: "diff-absolute", make: NEAR, line: "diff -d 1e-6 a.h5 b.h5", check: Check::Text },
+    Case { name: "diff-relative", make: NEAR, line: "diff -p 1e-6 a.h5 b.h5", check: Check::Text },
+    Case { name: "diff-other-chunks", make: OTHER_CHUNKS, line: "diff a.h5 b.h5", check: Check::Text },
+    Case { name: "diff-compounds", make: RECORD_PAIR, line: "diff a.h5 b.h5", check: Check::Text },
+    Case { name: "diff-strings", make: WORDS, line: "diff a.h5 twin.h5", check: Check::Text },
+    Case { name: "diff-objects", make: OBJECTS, line: "diff a.h5 twin.h5", check: Check::Text },
+    Case { name: "diff-small", make: SMALL, line: "diff a.h5 twin.h5", check: Check::Text },
+    Case { name: "repack-plain", make: PLAIN_GRIDS, line: "repack a.h5 out", check: Check::Content },
+    Case { name: "repack-as-stored", make: PACKED_GRIDS, line: "repack a.h5 out", check: Check::Content },
+    Case {
+        name: "repack-compress",
+        make: PLAIN_GRIDS,
+        line: "repack -f SHUF -f GZIP=1 a.h5 out",
+        check: Check::Content,
+    },
+    Case { name: "repack-decompress", make: PACKED_GRIDS, line: "repack -f NONE a.h5 out", check: Check::Content },
+    Case { name: "repack-rechunk", make: PACKED, line: "repack -l CHUNK=1x100x100 a.h5 out", check: Check::Content },
+    Case { name: "repack-strings", make: WORDS, line: "repack a.h5 out", check: Check::Content },
+    Case { name: "repack-objects", make: OBJECTS, line: "repack a.h5 out", check: Check::Content },
+    Case { name: "repack-small", make: SMALL, line: "repack a.h5 out", check: Check::Content },
+    Case { name: "stat-objects", make: OBJECTS, line: "stat a.h5", check: Check::Text },
 ];
 
 const PRELUDE: &str = "
-import sys, h5py, numpy as np
+import shutil, sys, h5py, numpy as np
 shape = int(sys.argv[2])
 random = np.random.default_rng(shape)
 n = lambda size: int(size * (random.uniform(0.7, 1.3) if shape else 1))
-with h5py.File('a.h5', 'w') as a:
-    exec(sys.argv[1])";
+with h5py.File('a.h5', 'w') as a, h5py.File('b.h5', 'w') as b:
+    exec(sys.argv[1])
+shutil.copy('a.h5', 'twin.h5')";
 
 pub fn run(settings: &Settings) -> Result<()> {
     let mut ratios = Vec::new();
@@ -103,6 +160,9 @@ impl Case {
         let start = Instant::now();
         let status = command.status()?;
         *best = best.min(start.elapsed().as_secs_f64());
+        if self.check == Check::Content {
+            output(Peer::Serial.command("h5diff").args(["a.h5", "out"]).current_dir(folder));
+        }
         let result = fs::read(if self.check == Check::File { &written } else { &printed })?;
         // Overwriting a file would cost the next run more than making one.
         [printed, written].iter().filter(|path| path.exists()).try_for_each(fs::remove_file)?;

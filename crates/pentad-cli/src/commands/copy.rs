@@ -63,6 +63,10 @@ enum Flag {
 }
 
 impl CopyHooks for Progress {
+    fn is_order_free(&self) -> bool {
+        true
+    }
+
     fn progress(&mut self, bytes: u64) -> pentad_engine::Result<()> {
         self.advance(bytes);
         Ok(())

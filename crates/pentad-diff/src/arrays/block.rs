@@ -93,7 +93,10 @@ impl Job<'_> {
             marks.clear();
             marks.resize(len, false);
             let columns = [0, 1].map(|side| Column { bytes: bytes[side], stride: sizes[side] });
-            let differing = scan.run(self.matcher(), columns, &mut marks)?;
+            let differing = match self.bytes_decide {
+                true => scan.run_on_unlike_bytes(self.matcher(), columns, &mut marks)?,
+                false => scan.run(self.matcher(), columns, &mut marks)?,
+            };
             found += differing;
             if differing == 0 || marking == Marking::Nothing {
                 continue;

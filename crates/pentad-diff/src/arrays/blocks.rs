@@ -131,7 +131,11 @@ impl<'a> Twins<'a> {
             && (&first.layout, first.raw_edges, a.datatype()) == (&second.layout, second.raw_edges, b.datatype())
             && !a.datatype().is_indirect();
         let chunk = a.chunk_dims().filter(|_| are_alike)?;
-        Some(Self { datasets: [a, b], chunk, has_same_fill: first.fill == second.fill })
+        Some(Self {
+            datasets: [a, b],
+            chunk,
+            has_same_fill: (&first.fill, first.fill_time) == (&second.fill, second.fill_time),
+        })
     }
 
     /// The box around the chunks of `region` that are not stored alike. `room` is scratch space.

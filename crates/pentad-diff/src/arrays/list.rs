@@ -11,7 +11,7 @@ use crate::listener::{Halt, Output};
 use crate::{Event, Listener, Subject, Summary};
 
 /// About how many differences go into one batch.
-const PAGE: u64 = 2048;
+const PAGE: u64 = 1024;
 
 /// The differences of one array that have been met so far, and where they go.
 pub(super) struct Listing<'a, 'b, L: Listener> {

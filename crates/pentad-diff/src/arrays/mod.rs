@@ -27,6 +27,9 @@ use crate::{Listener, Mismatch, Options, Outcome, Subject, Summary};
 /// The bytes of elements that all threads together may have in hand.
 const IN_HAND: u64 = 96 << 20;
 
+/// Arrays with no more bytes than this are not worth asking how many cores there are.
+const TINY: u64 = 64 << 10;
+
 /// The bytes of elements that may wait to be listed.
 const SET_ASIDE: u64 = 16 << 20;
 
@@ -83,15 +86,17 @@ pub(crate) fn compare<L: Listener>(
         return Ok(Outcome::Same);
     }
     let pair_size = (types[0].size + types[1].size) as u64;
-    let share = IN_HAND / pool::threads() as u64;
-    if out.is_held() && count.saturating_mul(pair_size) > if types[0].is_indirect() { share / 64 } else { share / 4 } {
+    // Variable-length data may be far larger than its descriptors.
+    let weight = count.saturating_mul(pair_size).saturating_mul(if types[0].is_indirect() { 16 } else { 1 });
+    let cores = if weight > TINY { pool::threads() as u64 } else { 1 };
+    if out.is_held() && weight > IN_HAND / 4 / cores {
         return Err(Halt::Deferred);
     }
 
     let blocks = blocks::cut(sides, dims, options.list);
     let block_size = blocks.shape().iter().fold(pair_size, |size, &dim| size.saturating_mul(dim));
-    let threads = if blocks.shape() == dims { 1 } else { (IN_HAND / block_size).clamp(1, pool::threads() as u64) };
-    let reads_sides_at_once = threads < pool::threads() as u64 && block_size > 1 << 20;
+    let threads = if blocks.shape() == dims { 1 } else { (IN_HAND / block_size).clamp(1, cores) };
+    let reads_sides_at_once = threads < cores && block_size > 1 << 20;
     let job = Job { sides, options, referents, matcher, bytes_decide, twins: Twins::new(sides), reads_sides_at_once };
     let mut listing = Listing { job: &job, subject, out, summary: Summary::default() };
     let sparse = blocks::sparse(sides, dims, &blocks)?;

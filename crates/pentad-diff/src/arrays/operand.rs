@@ -1,8 +1,7 @@
 //! One side of a comparison of arrays, and reading boxes of it.
 
 use pentad_array::{Arena, Bounded, MemoryMut, Region, Selection, Slice};
-use pentad_engine::{Allocated, Attribute, Dataset, DatasetCreation, Error, File, FillSpec, LayoutSpec, Result};
-use pentad_format::fill::FillTime;
+use pentad_engine::{Allocated, Attribute, Dataset, DatasetCreation, Error, File, LayoutSpec, Result};
 use pentad_format::{Dataspace, Datatype, Dims};
 
 use super::blocks::volume;
@@ -134,23 +133,12 @@ impl<'a> Operand<'a> {
     }
 
     fn read(&self, region: &Region, bytes: &mut [u8], sink: &mut Bounded) -> Result<()> {
-        let (dataset, creation) = match &self.source {
+        let dataset = match &self.source {
             Source::Attribute(attribute) => {
                 return attribute.read(MemoryMut::flat(&self.datatype, bytes).with_sink(sink));
             }
-            Source::Dataset(dataset, creation) => (dataset, creation),
+            Source::Dataset(dataset, _) => dataset,
         };
-        // A read leaves unwritten elements of such datasets alone, or refuses.
-        if creation.fill_time == FillTime::Never || creation.fill == FillSpec::Undefined {
-            let mut element = vec![0; self.datatype.size];
-            if let FillSpec::Value(value) = &creation.fill {
-                value.read(MemoryMut::flat(&self.datatype, &mut element).with_sink(sink))?;
-            }
-            pentad_array::fill(bytes, &element);
-            if dataset.chunk_dims().is_none() && self.is_unwritten()? {
-                return Ok(());
-            }
-        }
         let memory = MemoryMut::flat(&self.datatype, bytes);
         dataset
             .read(&self.selection(region)?, if self.datatype.is_indirect() { memory.with_sink(sink) } else { memory })

@@ -147,6 +147,10 @@ impl Labels {
     }
 }
 
+#[inline]
 fn order(a: &Number, b: &Number) -> std::cmp::Ordering {
-    a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal)
+    match (a, b) {
+        (Number::Integer(a), Number::Integer(b)) => a.cmp(b),
+        _ => a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal),
+    }
 }

@@ -90,6 +90,20 @@ impl<'a> Scan<'a> {
         }
     }
 
+    /// Like [`run`](Self::run) for whole elements of one type. If few have other bytes, it looks only at those.
+    pub fn run_on_unlike_bytes(&mut self, matcher: &Matcher, columns: [Column; 2], marks: &mut [bool]) -> Result<u64> {
+        if matches!(matcher, Matcher::Numbers(_)) {
+            return self.run(matcher, columns, marks);
+        }
+        let ([a, b], few) = (columns.map(|column| column.bytes.chunks_exact(column.stride)), marks.len() / 16);
+        let unlike: Vec<_> = a.zip(b).enumerate().filter(|(_, (a, b))| a != b).take(few + 1).collect();
+        if unlike.len() > few {
+            return self.run(matcher, columns, marks);
+        }
+        let element = |index: usize| shifted(columns, columns.map(|column| index * column.stride));
+        unlike.into_iter().map(|(index, _)| self.run(matcher, element(index), &mut marks[index..=index])).sum()
+    }
+
     /// Counts the differences among the first `count` items of one array or sequence.
     fn items(&mut self, items: &Items, bytes: [&[u8]; 2], count: usize) -> Result<u64> {
         let columns = [0, 1].map(|side| Column { bytes: bytes[side], stride: items.sizes[side] });

@@ -6,6 +6,7 @@ mod references;
 
 use std::ops::Range;
 use std::sync::atomic::AtomicU64;
+use std::time::{Duration, Instant};
 
 use bstr::BStr;
 use parking_lot::Mutex;
@@ -21,6 +22,9 @@ use crate::{Kind, Listener, Options, Totals};
 
 /// How many entries are compared side by side before their output is delivered.
 const WAVE: usize = 2048;
+
+/// Small files are done sooner than another thread could start.
+const ALONE: Duration = Duration::from_micros(300);
 
 /// The most differences that those may list meanwhile.
 const HELD_DIFFERENCES: u64 = 100_000;
@@ -108,7 +112,9 @@ impl Comparison {
             }
             Ok::<_, std::convert::Infallible>(())
         };
-        let Ok(()) = pool::try_for_each(entries.len(), visit);
+        let start = Instant::now();
+        let alone = (0..entries.len()).take_while(|&index| start.elapsed() < ALONE && visit(index).is_ok()).count();
+        let Ok(()) = pool::try_for_each(entries.len() - alone, |index| visit(alone + index));
         held.into_iter().map(Mutex::into_inner)
     }
 }

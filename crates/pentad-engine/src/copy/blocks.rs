@@ -22,9 +22,12 @@ fn volume(dims: &[u64]) -> u64 {
 }
 
 /// Visits boxes that hold all that `copy` must be given. They are made of its whole chunks.
+///
+/// Boxes that are copied side by side can be small, unless they are encoded: a dataset takes one write at a time.
 pub(super) fn for_each_block(
     source: &Dataset,
     copy: &Dataset,
+    are_side_by_side: bool,
     visit: &mut dyn FnMut(Region) -> Result<()>,
 ) -> Result<()> {
     let (dims, size) = (source.dims(), source.datatype().size as u64);
@@ -32,7 +35,8 @@ pub(super) fn for_each_block(
     let is_inside = old.external.is_empty() && !matches!(old.layout, LayoutSpec::Virtual(_));
     let may_skip = is_inside && (&old.fill, old.fill_time) == (&new.fill, new.fill_time);
     let is_filtered = !old.pipeline.is_empty() || !new.pipeline.is_empty();
-    let limit = if is_filtered { CHUNKED_BYTES * pool::threads() as u64 } else { PLAIN_BYTES } / size;
+    let needs_all_cores = if are_side_by_side { !new.pipeline.is_empty() } else { is_filtered };
+    let limit = if needs_all_cores { CHUNKED_BYTES * pool::threads() as u64 } else { PLAIN_BYTES } / size;
     match (source.allocated()?, source.chunk_dims()) {
         _ if source.dataspace().element_count() == 0 => Ok(()),
         (Allocated::None, _) if may_skip => Ok(()),
@@ -40,13 +44,12 @@ pub(super) fn for_each_block(
             for_each_stored(source, chunk, copy.chunk_dims().unwrap_or(chunk), limit, visit)
         }
         (_, chunk) => {
-            let both = chunk.zip(copy.chunk_dims()).map(|(old, new)| {
-                (0..dims.len()).map(|axis| old[axis].min(dims[axis]).next_multiple_of(new[axis])).collect::<Dims>()
-            });
-            let both = both.filter(|both| volume(both) <= MOST_BYTES / size);
-            let unit = both.as_deref().or(copy.chunk_dims()).or(chunk);
-            Blocks::new(&dims, unit.filter(|unit| is_filtered || volume(unit) <= MOST_BYTES / size), limit)
-                .try_for_each(visit)
+            let fits = |unit: &&[u64]| is_filtered || volume(unit) <= MOST_BYTES / size;
+            match (chunk.filter(fits), copy.chunk_dims().filter(fits)) {
+                (Some(old), Some(new)) => Blocks::across(&dims, new, old, limit, MOST_BYTES / size),
+                (old, new) => Blocks::new(&dims, new.or(old), limit),
+            }
+            .try_for_each(visit)
         }
     }
 }

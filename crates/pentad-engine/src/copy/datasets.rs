@@ -1,20 +1,15 @@
 //! Making the copy of a dataset, and filling it.
 
 use bstr::ByteSlice;
-use pentad_array::{Memory, Selection, halves};
+use pentad_array::Memory;
 use pentad_format::{Dataspace, Dims, UNLIMITED};
 
-use super::blocks::for_each_block;
 use super::{Copier, Waiting, has_references};
 use crate::dataset::{Change, Origin};
-use crate::elements::Elements;
 use crate::{
     Dataset, DatasetAccess, DatasetCreation, DatasetSpec, Element, FillSpec, LayoutSpec, Object, ObjectSpec, Operation,
     Place, Result, TypeSpec,
 };
-
-/// The most variable-length data that is held at once, unless one element has more.
-const MOST_HELD: usize = 64 << 20;
 
 /// An array of chunks with fewer slots than this is never too costly.
 const MANY_SLOTS: u64 = 1 << 20;
@@ -103,28 +98,5 @@ impl Copier<'_> {
             *element = Element::new(Memory::flat(element.datatype(), element.bytes()).with_source(&mut arena))?;
         }
         Ok(())
-    }
-
-    /// Reads the elements of `source`, and writes them to `copy`.
-    pub(super) fn stream(&mut self, source: &Dataset, copy: &Dataset) -> Result<()> {
-        let (mut elements, mut pending) = (Elements::new(source.datatype()), Vec::new());
-        for_each_block(source, copy, &mut |block| {
-            pending.push(block);
-            while let Some(block) = pending.pop() {
-                let selection = Selection::from_slices(
-                    block.iter().map(|side| pentad_array::Slice::span(side.start, side.end - side.start)),
-                )?;
-                let count = selection.count(&[]);
-                let limit = if count > 1 { MOST_HELD } else { usize::MAX };
-                if elements.fetch_within(limit, count, |memory| source.read(&selection, memory))? {
-                    self.redirect(source.file(), elements.arena.references_mut())?;
-                    elements.with_memory(|value| copy.write(&selection, value))?;
-                    self.hooks.progress(count * source.datatype().size as u64)?;
-                } else {
-                    pending.extend(halves(&block).into_iter().flatten().rev());
-                }
-            }
-            Ok(())
-        })
     }
 }

@@ -6,6 +6,7 @@
 mod blocks;
 mod datasets;
 mod references;
+mod stream;
 mod types;
 
 use bstr::{BStr, BString, ByteSlice};
@@ -60,6 +61,11 @@ pub trait CopyHooks {
     /// Whether to copy a soft, external or user-defined link that is not expanded.
     fn keeps_link(&mut self, _target: &Target) -> bool {
         true
+    }
+
+    /// Whether elements may get their space in any order. Several datasets, or parts of one, are then copied at once.
+    fn is_order_free(&self) -> bool {
+        false
     }
 
     /// May change what the copy of a group is created with.
@@ -191,6 +197,9 @@ struct Copier<'a> {
     known_types: KnownTypes,
     levels: Vec<Level>,
     waiting: Vec<Waiting>,
+    loads: Vec<stream::Load>,
+    /// The buffers that carried the last loads.
+    spare: Vec<Vec<u8>>,
     path: Vec<u8>,
 }
 
@@ -207,6 +216,8 @@ impl<'a> Copier<'a> {
             known_types: KnownTypes::default(),
             levels: Vec::new(),
             waiting: Vec::new(),
+            loads: Vec::new(),
+            spare: Vec::new(),
             path: Vec::new(),
         }
     }
@@ -228,7 +239,7 @@ impl<'a> Copier<'a> {
             match self.waiting.pop() {
                 Some(Waiting::Attributes(pair)) => self.finish(pair, true)?,
                 Some(Waiting::Elements(source, copy)) => self.stream(&source, &copy)?,
-                None => return Ok(()),
+                None => return self.unload(),
             }
         }
     }

@@ -2,18 +2,33 @@
 
 use std::ops::ControlFlow;
 
+use parking_lot::Mutex;
 use pentad_format::{Address, Dims};
 
 use super::Dataset;
 use super::backing::{Backing, Batch};
 use super::scratch::Room;
 use crate::index::chunks::ChunkRecord;
-use crate::{Error, Result};
+use crate::{Error, Result, pool};
 
 /// About how many bytes move at once: few enough to stay in the processor's cache between the read and the write.
 const BATCH_BYTES: u64 = 1 << 20;
 
 const BATCH_CHUNKS: usize = 8192;
+
+/// How many batches move between two reports of progress.
+const ROUND: usize = 128;
+
+/// How far a copy has come.
+#[derive(Default)]
+struct Cursor {
+    /// The next chunk, unless none or all have been fetched.
+    from: Option<Dims>,
+    /// How many more batches this round takes.
+    batches: usize,
+    /// The bytes that it has fetched.
+    bytes: u64,
+}
 
 /// Carries out [`Change::CopyChunks`](super::Change::CopyChunks).
 pub(super) fn copy_chunks(
@@ -21,19 +36,52 @@ pub(super) fn copy_chunks(
     source: &Dataset,
     progress: &mut dyn FnMut(u64) -> Result<()>,
 ) -> Result<()> {
-    let (backing, mut from) = (dataset.chunked()?, None);
-    let (mut batch, mut room) = (Batch::default(), Room::default());
+    let (backing, cursor) = (dataset.chunked()?, Mutex::new(Cursor::default()));
+    // One thread reads a batch while another writes the one before.
+    let work = || {
+        let (mut batch, mut room) = (Batch::default(), Room::default());
+        loop {
+            let mut cursor = cursor.lock();
+            if cursor.batches == 0 {
+                return Ok(());
+            }
+            let left = std::mem::take(&mut cursor.batches) - 1;
+            let bytes =
+                source.with_chunks(|source, dims| fetch(source, dims, &mut cursor.from, &mut batch, &mut room))?;
+            // Taken before the cursor is let go, so that batches get their space in order.
+            let _state = dataset.shared().state.write();
+            (cursor.batches, cursor.bytes) =
+                (cursor.from.as_ref().map_or(0, |_| left), cursor.bytes + bytes.len() as u64);
+            drop(cursor);
+            batch
+                .coords
+                .chunks_exact(backing.rank())
+                .try_for_each(|chunk| backing.index().lock().check_place(chunk))?;
+            let outcome = backing.place_chunks(&mut batch).and_then(|()| batch.write(backing, bytes));
+            outcome.map_err(|error| backing.core.poison(error))?;
+        }
+    };
+    let (mut batches, mut helpers) = (1, 0);
     loop {
-        let bytes = source.with_chunks(|source, dims| fetch(source, dims, &mut from, &mut batch, &mut room))?;
-        let state = dataset.shared().state.write();
-        batch.coords.chunks_exact(backing.rank()).try_for_each(|chunk| backing.index().lock().check_place(chunk))?;
-        let outcome = backing.place_chunks(&mut batch).and_then(|()| batch.write(backing, bytes));
-        outcome.map_err(|error| backing.core.poison(error))?;
-        drop(state);
-        progress(bytes.len() as u64)?;
-        if from.is_none() {
+        cursor.lock().batches = batches;
+        pool::share::<Error>(helpers, &work)?;
+        let bytes = std::mem::take(&mut cursor.lock().bytes);
+        progress(bytes)?;
+        if cursor.lock().from.is_none() {
             return Ok(());
         }
+        (batches, helpers) = (ROUND, usize::from(dataset.is_parallel() && source.is_parallel()));
+    }
+}
+
+impl Dataset {
+    /// Whether any thread may read and write its elements.
+    pub(crate) fn is_parallel(&self) -> bool {
+        self.shared().backing().is_some_and(|backing| backing.is_parallel())
+    }
+
+    pub(crate) fn has_filters(&self) -> bool {
+        self.shared().backing().is_some_and(|backing| backing.has_filters())
     }
 }
 

@@ -1,7 +1,7 @@
 //! An output that gets its name only when it is complete.
 
-use std::fs::{self, File, TryLockError};
-use std::os::unix::fs::MetadataExt;
+use std::fs::{self, File, Permissions, TryLockError};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -24,7 +24,9 @@ impl Draft {
             && input.parent().is_some_and(|folder| is_same_file(folder, &parent));
         ensure!(!is_input && !is_same_file(&input, &target), "the output would overwrite the input");
         claim(&target)?;
-        let folder = tempfile::Builder::new().prefix(".pentad-repack-").tempdir_in(parent);
+        // The file that is to be replaced may be private.
+        let private = Permissions::from_mode(0o700);
+        let folder = tempfile::Builder::new().prefix(".pentad-repack-").permissions(private).tempdir_in(parent);
         Ok(Self { folder: folder.with_context(|| output.display().to_string())?, target })
     }
 

@@ -160,6 +160,10 @@ impl CopyHooks for Recaster<'_> {
         !(self.options.prune && matches!(target, Target::External { .. }))
     }
 
+    fn is_order_free(&self) -> bool {
+        true
+    }
+
     fn group(&mut self, spec: &mut GroupSpec) {
         self.options.format.adjust_group(spec);
     }

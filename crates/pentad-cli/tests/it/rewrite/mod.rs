@@ -21,7 +21,7 @@ scripts! {
     arithmetic: counts_and_summaries_are_exact, any_two_layouts_compare;
     reports: tables_name_fields_and_tell_values_apart, links_and_references, errors_are_never_the_same,
         unwritten_space_is_not_walked, large_ragged_rows_are_read_in_parts;
-    repack: stores_as_asked_and_keeps_the_rest, never_loses_a_file, shapes_the_file;
+    repack: stores_as_asked_and_keeps_the_rest, moves_many_boxes_at_once, never_loses_a_file, shapes_the_file;
     copying: copies_objects_and_links, stat_accounts_for_the_file;
 }
 

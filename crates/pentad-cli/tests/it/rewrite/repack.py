@@ -53,6 +53,20 @@ def stores_as_asked_and_keeps_the_rest():
     assert "GZIP" in pentad("repack -v -f GZIP=1", "in é.h5", "out.h5").stdout.split("/g/grid")[0].splitlines()[-1]
 
 
+def moves_many_boxes_at_once():
+    values = np.arange(1500 * 1001, dtype="u4").reshape(1500, 1001)
+    with h5py.File("in.h5", "w") as file:
+        file["plain"] = values
+        file.create_dataset("tiles", data=values, chunks=(70, 90), fletcher32=True)
+        for number in range(70):
+            file[f"small/{number}"] = values[number]
+    for options in ["", "-f NONE -l tiles:CHUNK=11x1001", "-l CONTI", "-f SHUF"]:
+        pentad(f"repack {options} in.h5 out.h5")
+        with h5py.File("out.h5") as file:
+            assert (file["plain"][...] == values).all() and (file["tiles"][...] == values).all()
+            assert all((file[f"small/{number}"][...] == values[number]).all() for number in range(70))
+
+
 def never_loses_a_file():
     with h5py.File("in.h5", "w") as file:
         data = file.create_dataset("d", (4,), "u1", chunks=(4,), compression=40000, allow_unknown_filter=True)

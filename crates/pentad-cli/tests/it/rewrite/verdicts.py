@@ -80,7 +80,7 @@ CASES = [
     ("fixed and variable string, same text", typed([b"abc"], "S9"), ["abc"], "", 0),
     ("same label, other code", labelled([0], R=0, G=1), labelled([1], G=0, R=1), "", 0),
     ("never written and its fill", made((3,), "i4", fillvalue=7), [7, 7, 7], "", 0),
-    ("never filled and its fill", made((3,), "i4", fillvalue=7, fill_time="never"), [7, 7, 7], "", 0),
+    ("never filled and zeros", made((3,), "i4", fillvalue=7, fill_time="never"), [0, 0, 0], "", 0),
     ("null and scalar", h5py.Empty("i4"), 0, "", 1),
     ("opaque with another tag", *(typed([1], h5py.opaque_dtype(f"M8[{unit}]")) for unit in ["s", "ms"]), "", 1),
     ("other length, ignored", [1, 2], [1], "--ignore-not-comparable", 0),
