@@ -86,7 +86,7 @@ impl Geometry {
     #[inline]
     pub fn live(&self, coords: &[u64], dims: &[u64]) -> u64 {
         let axes = coords.iter().zip(&self.block[..]).zip(dims);
-        axes.map(|((&at, &size), &dim)| size.min(dim.saturating_sub(at * size))).product()
+        axes.map(|((&at, &size), &dim)| size.min(dim.saturating_sub(at.saturating_mul(size)))).product()
     }
 
     /// How many elements of a block the file has room for.

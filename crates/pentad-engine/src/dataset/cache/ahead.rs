@@ -47,8 +47,8 @@ impl Cache {
         let Some(axis) = self.sweep.step(first, last) else { return Ok(()) };
         let mut region: smallvec::SmallVec<[_; 4]> = first.iter().zip(last).map(|(&from, &to)| from..to + 1).collect();
         let across = (Positions::count(&region) / (region[axis].end - region[axis].start)) as usize;
-        let depth = (2 * pool::threads()).min(2 * self.sweep.steps).div_ceil(across).max(2);
-        if across > 2 * pool::threads() || self.backing.block_bytes < 4096 || !self.could_hold(8 * depth * across) {
+        let depth = (6 * pool::threads()).min(2 * self.sweep.steps).div_ceil(across).max(2);
+        if across > 2 * pool::threads() || self.backing.block_bytes < 4096 || !self.could_hold(4 * depth * across) {
             return Ok(());
         }
         let end = self.dims[axis].div_ceil(self.backing.block[axis]);

@@ -31,6 +31,8 @@ use super::backing::Backing;
 use crate::Result;
 use crate::pool::Task;
 
+/// How many times its size a block with no filters must cost, read piecemeal, before it pushes another out.
+const EVICTION_RENT: u64 = 8;
 /// For how many requests a return to a used-up block is remembered.
 const RETURN_MEMORY: u64 = 16;
 /// The memory that a block takes beside its bytes and its bits.
@@ -284,18 +286,20 @@ impl Cache {
         if let Content::Coming(task) = std::mem::take(&mut entry.content) {
             return Ok(Found::Coming(task));
         }
-        let keeps = match wish {
-            Wish::Pass | Wish::Note => false,
-            Wish::Keep => true,
+        let need = match wish {
+            Wish::Pass | Wish::Note => None,
+            Wish::Keep => Some(if is_used_up { Need::Spare } else { Need::Wanted }),
             Wish::Rent { cost, is_piecemeal } => {
+                let price = self.backing.block_bytes as u64;
                 // A caller that keeps making requests of a few costly pieces each is moving through tiles.
-                let is_tile = is_piecemeal && self.request > 4 && cost >= self.backing.block_bytes as u64 / 2;
-                let is_known = entry.rent > 0 || is_tile;
+                let is_known = entry.rent > 0 || (is_piecemeal && self.request > 4 && cost >= price / 2);
                 entry.rent = entry.rent.saturating_add(cost);
-                !is_used_up && is_known && entry.rent >= self.backing.block_bytes as u64 / 4
+                // Pushing out a block that is still needed must be earned, or a sweep past the budget would thrash.
+                let need = if entry.rent / EVICTION_RENT >= price { Need::Wanted } else { Need::Spare };
+                (!is_used_up && is_known && entry.rent >= price / 4).then_some(need)
             }
         };
-        Ok(Found::Missing(keeps.then_some(if is_used_up { Need::Spare } else { Need::Wanted })))
+        Ok(Found::Missing(need))
     }
 
     /// Takes in a block that a reader has loaded.

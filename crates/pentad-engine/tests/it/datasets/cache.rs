@@ -108,3 +108,42 @@ fn scattered_small_writes_take_little_memory() {
     }
     close_clean(file);
 }
+
+#[test]
+fn datasets_share_the_budget_and_lose_nothing() {
+    const BUDGET: usize = 400_000;
+    // The budget belongs to the process, so the test runs in one of its own.
+    if std::env::var_os("PENTAD_TEST_ALONE").is_none() {
+        let mut alone = std::process::Command::new(std::env::current_exe().unwrap());
+        alone.env("PENTAD_TEST_ALONE", "1").arg("datasets_share_the_budget_and_lose_nothing");
+        return assert!(pentad_testkit::output(&mut alone).contains("1 passed"));
+    }
+    pentad_engine::set_chunk_cache_budget(BUDGET);
+    let folder = tempfile::tempdir().unwrap();
+    let files = ["a", "b"].map(|name| create(&folder.path().join(name), Release::V1_8));
+    let fill = |number: usize| {
+        let creation = chunked(&[64, 32], &[spec::lz4()][..number / 2 % 2]);
+        let dataset =
+            make(&files[number % 2], &number.to_string(), &INT, Dataspace::fixed(&[1024, 64]), creation).unwrap();
+        for column in 0..64 {
+            let (selection, values) = (Selection::block(&[0, column], &[1024, 1]), [column as i32; 1024]);
+            put(&dataset, &selection, &values).unwrap();
+            if column % 16 == 5 {
+                assert_eq!(get(&dataset, &selection).unwrap(), values);
+                files[0].flush().unwrap();
+            }
+        }
+        dataset
+    };
+    let datasets: Vec<_> = std::thread::scope(|scope| {
+        let threads: Vec<_> = (0..4).map(|first| scope.spawn(move || [first, first + 4].map(fill))).collect();
+        threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
+    });
+    // Each may overdraw by the one block that it cannot do without.
+    let held: u64 = datasets.iter().map(|dataset| dataset.cache_stats().bytes_held).sum();
+    assert!(held <= BUDGET as u64 + 8 * 8192, "{held}");
+    for dataset in datasets {
+        assert!(get(&dataset, &Selection::All).unwrap().into_iter().eq((0..1 << 16).map(|at| at % 64)));
+    }
+    files.into_iter().for_each(close_clean);
+}
