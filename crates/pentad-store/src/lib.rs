@@ -30,10 +30,12 @@ const PAGE: u64 = 4096;
 /// Bytes and the offset at which they belong.
 type Piece<'a> = (u64, &'a [u8]);
 
+#[inline]
 fn extent(offset: u64, bytes: &[u8]) -> std::ops::Range<u64> {
     offset..offset + bytes.len() as u64
 }
 
+#[inline]
 fn adjacent(first: &Piece, second: &Piece) -> bool {
     extent(first.0, first.1).end == second.0
 }

@@ -1,24 +1,29 @@
 //! Sets and maps of byte ranges.
 
-use std::collections::BTreeMap;
-use std::ops::{Bound, Range};
+use std::ops::Range;
+
+/// The most ranges in one leaf.
+const LEAF: usize = if cfg!(test) { 4 } else { 256 };
 
 /// Ranges that do not overlap, each with a value. Neighbours with equal values are one range.
 #[derive(Clone, Debug)]
 pub(crate) struct RangeMap<V> {
-    /// Keyed by the end, so that filling a range from its front changes no key.
-    by_end: BTreeMap<u64, (u64, V)>,
+    /// In order, and none is empty. Most maps hold a few ranges, for which a tree would cost ten times as much.
+    leaves: Vec<Vec<(Range<u64>, V)>>,
+    count: usize,
 }
 
 /// A set of offsets.
 pub(crate) type Ranges = RangeMap<()>;
 
 /// The offsets in both ranges, which may be none.
+#[inline]
 pub(crate) fn intersect(first: &Range<u64>, second: &Range<u64>) -> Range<u64> {
     first.start.max(second.start)..first.end.min(second.end)
 }
 
 /// The part of `buffer`, which belongs at `offset`, that lies in `range`.
+#[inline]
 pub(crate) fn window<'a>(offset: u64, buffer: &'a mut [u8], range: &Range<u64>) -> &'a mut [u8] {
     let len = buffer.len() as u64;
     let [start, end] = [range.start, range.end].map(|at| at.saturating_sub(offset).min(len) as usize);
@@ -26,6 +31,7 @@ pub(crate) fn window<'a>(offset: u64, buffer: &'a mut [u8], range: &Range<u64>) 
 }
 
 /// Copies the bytes that `source` and `target` have in common, given where each belongs.
+#[inline]
 pub(crate) fn copy_overlap((from, source): (u64, &[u8]), (to, target): (u64, &mut [u8])) {
     let part = window(to, target, &crate::extent(from, source));
     if !part.is_empty() {
@@ -34,6 +40,7 @@ pub(crate) fn copy_overlap((from, source): (u64, &[u8]), (to, target): (u64, &mu
 }
 
 /// Cuts `range` at the multiples of `size`.
+#[inline]
 pub(crate) fn split(mut range: Range<u64>, size: u64) -> impl Iterator<Item = Range<u64>> {
     std::iter::from_fn(move || {
         let part = range.start..range.end.min((range.start / size + 1).saturating_mul(size));
@@ -43,78 +50,113 @@ pub(crate) fn split(mut range: Range<u64>, size: u64) -> impl Iterator<Item = Ra
 }
 
 /// The smallest range around `range` whose ends are multiples of `size`.
+#[inline]
 pub(crate) fn widen(range: &Range<u64>, size: u64) -> Range<u64> {
     range.start / size * size..range.end.next_multiple_of(size)
 }
 
 /// The parts in which two slices of one length differ, to the nearest word. Parts that lie close together are one.
 pub(crate) fn differences<'a>(old: &'a [u8], new: &'a [u8]) -> impl Iterator<Item = Range<usize>> + 'a {
-    const CLOSE: usize = 32;
+    const CLOSE: usize = 4;
     let ((old_words, old_rest), (new_words, new_rest)) = (old.as_chunks::<8>(), new.as_chunks::<8>());
-    let differs = old_words.iter().zip(new_words).map(|(old, new)| old != new).chain([old_rest != new_rest]);
-    let mut starts = differs.enumerate().filter_map(|(word, differs)| differs.then_some(8 * word)).peekable();
+    let find = move |from: usize| {
+        let mut pairs = old_words.get(from..)?.iter().zip(&new_words[from..]);
+        let found = pairs.position(|(old, new)| u64::from_ne_bytes(*old) != u64::from_ne_bytes(*new));
+        found.map(|index| from + index).or_else(|| (old_rest != new_rest).then_some(old_words.len()))
+    };
+    let mut next = find(0);
     std::iter::from_fn(move || {
-        let start = starts.next()?;
-        let mut last = start;
-        while let Some(next) = starts.next_if(|next| *next <= last + CLOSE) {
-            last = next;
+        let (first, mut last) = (next?, next?);
+        loop {
+            next = find(last + 1);
+            match next {
+                Some(word) if word <= last + CLOSE => last = word,
+                _ => return Some(8 * first..old.len().min(8 * last + 8)),
+            }
         }
-        Some(start..old.len().min(last + 8))
     })
 }
 
 impl<V> Default for RangeMap<V> {
     fn default() -> Self {
-        Self { by_end: BTreeMap::new() }
+        Self { leaves: Vec::new(), count: 0 }
     }
 }
 
 impl<V: Copy + PartialEq> RangeMap<V> {
+    #[inline]
     pub fn is_empty(&self) -> bool {
-        self.by_end.is_empty()
+        self.count == 0
     }
 
     /// The number of separate ranges.
+    #[inline]
     pub fn count(&self) -> usize {
-        self.by_end.len()
+        self.count
     }
 
+    #[inline]
     pub fn clear(&mut self) {
-        self.by_end.clear();
+        self.leaves.clear();
+        self.count = 0;
     }
 
-    fn ending_after(&self, offset: u64) -> impl Iterator<Item = (Range<u64>, V)> {
-        self.by_end
-            .range((Bound::Excluded(offset), Bound::Unbounded))
-            .map(|(&end, &(start, value))| (start..end, value))
+    /// The leaf and the index of the first range that ends after `offset`.
+    #[inline]
+    fn seek(&self, offset: u64) -> Option<(usize, usize)> {
+        let leaf = self.leaves.partition_point(|leaf| leaf[leaf.len() - 1].0.end <= offset);
+        Some((leaf, self.leaves.get(leaf)?.partition_point(|entry| entry.0.end <= offset)))
+    }
+
+    #[inline]
+    fn ending_after(&self, offset: u64) -> Option<&(Range<u64>, V)> {
+        self.seek(offset).map(|(leaf, index)| &self.leaves[leaf][index])
     }
 
     /// The ranges that meet `range`, in order and clipped to it.
+    #[inline]
     pub fn within(&self, range: Range<u64>) -> impl Iterator<Item = (Range<u64>, V)> {
-        self.ending_after(range.start)
-            .map(move |(found, value)| (intersect(&found, &range), value))
-            .take_while(|(part, _)| !part.is_empty())
+        let (leaf, index) = self.seek(range.start).unwrap_or((self.leaves.len(), 0));
+        let later = self.leaves[leaf..].iter().flatten().skip(index);
+        later.map(move |(found, value)| (intersect(found, &range), *value)).take_while(|(part, _)| !part.is_empty())
     }
 
+    #[inline]
     pub fn overlaps(&self, range: Range<u64>) -> bool {
-        self.within(range).next().is_some()
+        !range.is_empty() && self.ending_after(range.start).is_some_and(|(found, _)| found.start < range.end)
     }
 
+    fn insert_at(&mut self, (leaf, index): (usize, usize), entry: (Range<u64>, V)) {
+        if self.leaves.is_empty() {
+            self.leaves.push(Vec::new());
+        }
+        self.leaves[leaf].insert(index, entry);
+        self.count += 1;
+        if self.leaves[leaf].len() > LEAF {
+            let upper = self.leaves[leaf].split_off(LEAF / 2);
+            self.leaves.insert(leaf + 1, upper);
+        }
+    }
+
+    #[inline]
     pub fn remove(&mut self, range: Range<u64>) {
-        while !range.is_empty() {
-            let mut later = self.by_end.range_mut((Bound::Excluded(range.start), Bound::Unbounded));
-            let Some((&end, entry)) = later.next().filter(|(_, entry)| entry.0 < range.end) else { return };
-            let (start, value) = *entry;
-            if end > range.end {
-                entry.0 = range.end;
-            } else {
-                self.by_end.remove(&end);
-            }
-            if start < range.start {
-                self.by_end.insert(range.start, (start, value));
-            }
-            if end >= range.end {
-                return;
+        while let Some((leaf, index)) = self.seek(range.start).filter(|_| !range.is_empty()) {
+            let (found, value) = &mut self.leaves[leaf][index];
+            match (found.start < range.start, found.end > range.end) {
+                _ if found.start >= range.end => return,
+                (false, true) => return found.start = range.end,
+                (true, false) => found.end = range.start,
+                (true, true) => {
+                    let upper = (range.end..std::mem::replace(&mut found.end, range.start), *value);
+                    return self.insert_at((leaf, index + 1), upper);
+                }
+                (false, false) => {
+                    self.leaves[leaf].remove(index);
+                    self.count -= 1;
+                    if self.leaves[leaf].is_empty() {
+                        self.leaves.remove(leaf);
+                    }
+                }
             }
         }
     }
@@ -124,13 +166,12 @@ impl<V: Copy + PartialEq> RangeMap<V> {
         if range.is_empty() {
             return;
         }
+        let alike = |at: u64| self.ending_after(at).filter(|found| found.0.start <= at && found.1 == value);
+        range.end = alike(range.end).map_or(range.end, |after| after.0.end);
+        range.start = range.start.checked_sub(1).and_then(alike).map_or(range.start, |before| before.0.start);
         self.remove(range.clone());
-        if let Some(&(start, _)) = self.by_end.get(&range.start).filter(|before| before.1 == value) {
-            self.by_end.remove(&range.start);
-            range.start = start;
-        }
-        let after = self.ending_after(range.end).next().filter(|after| after.0.start == range.end && after.1 == value);
-        self.by_end.insert(after.map_or(range.end, |after| after.0.end), (range.start, value));
+        let end = || self.leaves.last().map_or((0, 0), |last| (self.leaves.len() - 1, last.len()));
+        self.insert_at(self.seek(range.start).unwrap_or_else(end), (range, value));
     }
 
     /// The parts of `range` that have no value.
@@ -147,16 +188,14 @@ impl<V: Copy + PartialEq> RangeMap<V> {
 }
 
 impl Ranges {
-    /// Every offset from `start` on.
-    pub fn starting_at(start: u64) -> Self {
-        Self { by_end: BTreeMap::from([(u64::MAX, (start, ()))]) }
-    }
-
-    /// Becomes [`Ranges::starting_at`], without allocating.
+    /// Becomes the set of every offset from `start` on.
+    #[inline]
     pub fn restart_at(&mut self, start: u64) {
-        match self.by_end.first_entry() {
-            Some(mut only) if *only.key() == u64::MAX => only.get_mut().0 = start,
-            _ => *self = Self::starting_at(start),
+        if self.count == 1 {
+            self.leaves[0][0].0 = start..u64::MAX;
+        } else {
+            self.clear();
+            self.insert(start..u64::MAX);
         }
     }
 
@@ -164,8 +203,9 @@ impl Ranges {
         self.set(range, ());
     }
 
+    #[inline]
     pub fn contains(&self, range: Range<u64>) -> bool {
-        self.ending_after(range.start).next().is_some_and(|(found, ())| intersect(&found, &range) == range)
+        self.ending_after(range.start).is_some_and(|(found, ())| intersect(found, &range) == range)
     }
 
     pub fn parts(&self, range: Range<u64>) -> impl Iterator<Item = Range<u64>> {
@@ -176,6 +216,16 @@ impl Ranges {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn differences_cover_every_changed_byte() {
+        let old = [0; 203];
+        for (changed, parts) in [(&[][..], &[][..]), (&[3, 30, 202], &[0..32, 200..203]), (&[8, 100], &[8..16, 96..104])] {
+            let mut new = old;
+            changed.iter().for_each(|&at: &usize| new[at] = 1);
+            assert_eq!(differences(&old, &new).collect::<Vec<_>>(), parts);
+        }
+    }
 
     #[test]
     fn agrees_with_an_array() {

@@ -161,9 +161,10 @@ impl Record {
     }
 
     fn entry(&mut self, role: Role, range: &Range<u64>) {
-        self.bytes.push(role as u8);
-        self.bytes.extend(range.start.to_le_bytes());
-        self.bytes.extend((range.end - range.start).to_le_bytes());
+        let mut entry = [role as u8; 17];
+        entry[1..9].copy_from_slice(&range.start.to_le_bytes());
+        entry[9..].copy_from_slice(&(range.end - range.start).to_le_bytes());
+        self.bytes.extend_from_slice(&entry);
     }
 
     /// Adds an entry whose old bytes `read` supplies.
@@ -184,6 +185,13 @@ impl Record {
             self.bytes.extend(word);
         }
         Ok(())
+    }
+
+    /// Adds a [`Role::Change`] whose bytes are at hand.
+    pub fn change(&mut self, offset: u64, old: &[u8], new: &[u8]) {
+        self.entry(Role::Change, &extent(offset, old));
+        self.bytes.extend_from_slice(old);
+        self.sums(offset, new);
     }
 
     /// Adds an entry whose old bytes are known to be zeros.

@@ -119,12 +119,15 @@ impl Writer {
 
     /// Writes out staging, as the end of a commit or ahead of one.
     pub(super) fn drain(&mut self, ending: Option<Ending>) -> io::Result<()> {
-        let head = if ending.is_some() { 0..0 } else { self.head_page() };
-        let pages = self.staging.take(&EVERYTHING, |page| !head.contains(&page.offset));
+        let head = self.head_page();
+        let pages = match ending {
+            Some(_) => self.staging.take_all(),
+            None => self.staging.take(&EVERYTHING, |page| !head.contains(&page.offset)),
+        };
         self.write_staged(pages, ending)
     }
 
-    fn write_staged(&mut self, mut pages: SmallVec<[Page; 4]>, ending: Option<Ending>) -> io::Result<()> {
+    fn write_staged(&mut self, mut pages: Vec<Page>, ending: Option<Ending>) -> io::Result<()> {
         self.device.settle();
         if let Some(last) = pages.last() {
             self.make_room(last.span().end)?;

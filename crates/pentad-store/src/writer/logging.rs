@@ -22,11 +22,11 @@ impl Writer {
 
     /// Where a journal should start, now that the data reaches `end`. Each move costs a sync, so the gap grows.
     fn journal_floor(&self, end: u64) -> u64 {
-        end.saturating_add(end.saturating_sub(self.first_end).saturating_mul(2).clamp(GAP.0, GAP.1))
+        end.saturating_add(end.saturating_sub(self.first_end).saturating_mul(4).clamp(GAP.0, GAP.1))
     }
 
     /// The journal, ready for a record. The caller puts it back.
-    pub(super) fn take_log(&mut self, closing: bool) -> io::Result<Log> {
+    pub(super) fn take_log(&mut self, closing: bool) -> io::Result<Box<Log>> {
         if self.sync_point.is_some() {
             self.retire_spent_log()?;
         }
@@ -34,7 +34,7 @@ impl Writer {
             let end = self.data_end.max(self.device.len());
             let header =
                 Header { salt: RandomState::new().hash_one(end), fence: self.fence.clone(), ..Header::default() };
-            Log::new(if closing { end } else { self.journal_floor(end) }, header)
+            Box::new(Log::new(if closing { end } else { self.journal_floor(end) }, header))
         });
         if log.spent {
             log.rewind();

@@ -80,7 +80,7 @@ pub(crate) struct Writer {
     /// What a commit cut off the end while a kept state still reached it. It reads as zeros.
     dead: Range<u64>,
 
-    log: Option<Log>,
+    log: Option<Box<Log>>,
     fence: Fence,
     /// The real superblock, while the fence is up.
     hidden: Option<Vec<u8>>,

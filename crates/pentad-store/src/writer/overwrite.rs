@@ -185,11 +185,7 @@ impl Writer {
         self.read_stored(offset, old)?;
         for part in differences(old, data) {
             let (range, record) = (extent(offset + part.start as u64, &data[part.clone()]), log.record(&self.device)?);
-            record.image(Role::Change, range.clone(), |image| {
-                image.copy_from_slice(&old[part.clone()]);
-                Ok(())
-            })?;
-            record.sums(range.start, &data[part]);
+            record.change(range.start, &old[part.clone()], &data[part]);
             ranges.push(range);
         }
         Ok(())

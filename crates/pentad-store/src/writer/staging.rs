@@ -5,11 +5,14 @@ use std::ops::Range;
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
-use crate::ranges::{copy_overlap, intersect, split};
+use crate::ranges::{copy_overlap, intersect};
 use crate::{PAGE, extent};
 
 /// How many emptied pages are kept for reuse after a commit.
 const SPARE_PAGES: usize = 512;
+
+/// Up to this many pages are searched rather than looked up.
+const FEW_PAGES: usize = 8;
 
 type Bytes = Box<[u8; PAGE as usize]>;
 
@@ -24,19 +27,23 @@ pub(super) struct Page {
 }
 
 impl Page {
+    #[inline]
     pub fn dirty(&self) -> impl Iterator<Item = Range<u64>> {
         self.dirty.iter().map(|&(start, end)| self.offset + u64::from(start)..self.offset + u64::from(end))
     }
 
     /// From the first dirty byte to the last.
+    #[inline]
     pub fn span(&self) -> Range<u64> {
         self.offset + u64::from(self.dirty[0].0)..self.offset + u64::from(self.dirty[self.dirty.len() - 1].1)
     }
 
+    #[inline]
     pub fn is_dirty_throughout(&self, range: &Range<u64>) -> bool {
         self.dirty().any(|dirty| intersect(&dirty, range) == *range)
     }
 
+    #[inline]
     pub fn slice(&self, range: &Range<u64>) -> &[u8] {
         &self.bytes[(range.start - self.offset) as usize..(range.end - self.offset) as usize]
     }
@@ -57,6 +64,7 @@ impl Page {
 
     fn mark(&mut self, start: u16, end: u16) {
         match self.dirty.last_mut() {
+            None => self.dirty.push((start, end)),
             Some(last) if (last.0..=last.1).contains(&start) => last.1 = last.1.max(end),
             _ => {
                 let met =
@@ -77,8 +85,9 @@ impl Page {
 
 #[derive(Default)]
 pub(super) struct Staging {
-    /// By page number.
-    pages: HashMap<u64, Page>,
+    pages: Vec<Page>,
+    /// Each page's place, by its offset. It is empty while there are [`FEW_PAGES`] or fewer.
+    places: HashMap<u64, usize>,
     spare: Vec<Bytes>,
     /// No staged byte lies at or past this.
     end: u64,
@@ -95,49 +104,78 @@ impl Staging {
     }
 
     pub fn pages(&self) -> impl Iterator<Item = &Page> {
-        self.pages.values()
+        self.pages.iter()
     }
 
-    pub fn write(&mut self, offset: u64, mut data: &[u8], raw: bool) {
-        self.end = self.end.max(extent(offset, data).end);
-        for part in split(extent(offset, data), PAGE) {
-            let page = self.pages.entry(part.start / PAGE).or_insert_with(|| {
-                let bytes = self.spare.pop().unwrap_or_else(|| Box::new([0; _]));
-                Page { offset: part.start / PAGE * PAGE, bytes, dirty: SmallVec::new(), raw }
-            });
-            let (start, end) = ((part.start - page.offset) as usize, (part.end - page.offset) as usize);
-            let (here, rest) = data.split_at(end - start);
-            page.bytes[start..end].copy_from_slice(here);
-            page.mark(start as u16, end as u16);
-            page.raw &= raw;
-            data = rest;
+    #[inline]
+    fn place_of(&self, offset: u64) -> Option<usize> {
+        match self.pages.last()? {
+            last if last.offset == offset => Some(self.pages.len() - 1),
+            _ if self.places.is_empty() => self.pages.iter().position(|page| page.offset == offset),
+            _ => self.places.get(&offset).copied(),
         }
     }
 
-    /// The numbers of the staged pages that meet `range`, in any order.
-    fn meeting(&self, range: &Range<u64>) -> impl Iterator<Item = u64> {
+    #[inline]
+    fn push(&mut self, page: Page) -> usize {
+        self.pages.push(page);
+        if self.pages.len() > FEW_PAGES || !self.places.is_empty() {
+            let unlisted = self.pages.iter().enumerate().skip(self.places.len());
+            self.places.extend(unlisted.map(|(place, page)| (page.offset, place)));
+        }
+        self.pages.len() - 1
+    }
+
+    fn remove(&mut self, place: usize) -> Page {
+        let page = self.pages.swap_remove(place);
+        if self.places.remove(&page.offset).is_some() {
+            self.places.extend(self.pages.get(place).map(|moved| (moved.offset, place)));
+        }
+        page
+    }
+
+    pub fn write(&mut self, mut offset: u64, mut data: &[u8], raw: bool) {
+        self.end = self.end.max(extent(offset, data).end);
+        while !data.is_empty() {
+            let start = (offset % PAGE) as usize;
+            let (here, rest) = data.split_at(data.len().min(PAGE as usize - start));
+            let place = self.place_of(offset - start as u64).unwrap_or_else(|| {
+                let bytes = self.spare.pop().unwrap_or_else(|| Box::new([0; _]));
+                self.push(Page { offset: offset - start as u64, bytes, dirty: SmallVec::new(), raw })
+            });
+            let page = &mut self.pages[place];
+            page.bytes[start..][..here.len()].copy_from_slice(here);
+            page.mark(start as u16, (start + here.len()) as u16);
+            page.raw &= raw;
+            (offset, data) = (offset + here.len() as u64, rest);
+        }
+    }
+
+    /// The places of the pages that meet `range`, in any order.
+    fn meeting(&self, range: &Range<u64>) -> impl Iterator<Item = usize> {
         let end = range.end.min(self.end);
         let numbers = if range.start < end { range.start / PAGE..end.div_ceil(PAGE) } else { 0..0 };
         let is_short = numbers.end - numbers.start <= self.pages.len() as u64;
-        let looked_up = is_short.then(|| numbers.clone().filter(|number| self.pages.contains_key(number)));
-        let scanned = (!is_short).then(|| self.pages.keys().copied().filter(move |number| numbers.contains(number)));
-        looked_up.into_iter().flatten().chain(scanned.into_iter().flatten())
+        let (looked_up, scanned) = if is_short { (numbers.clone(), 0..0) } else { (0..0, 0..self.pages.len()) };
+        let scanned = scanned.filter(move |&place| numbers.contains(&(self.pages[place].offset / PAGE)));
+        looked_up.filter_map(|number| self.place_of(number * PAGE)).chain(scanned)
     }
 
     pub fn overlaps(&self, range: &Range<u64>) -> bool {
-        self.meeting(range).any(|number| self.pages[&number].dirty().any(|dirty| !intersect(&dirty, range).is_empty()))
+        self.meeting(range).any(|place| self.pages[place].dirty().any(|dirty| !intersect(&dirty, range).is_empty()))
     }
 
     /// Whether `range` lies in one page, and is staged throughout.
     pub fn holds(&self, range: &Range<u64>) -> bool {
-        self.pages.get(&(range.start / PAGE)).is_some_and(|page| page.is_dirty_throughout(range))
+        self.place_of(range.start / PAGE * PAGE).is_some_and(|place| self.pages[place].is_dirty_throughout(range))
     }
 
     pub fn overlay(&self, offset: u64, buffer: &mut [u8]) {
-        self.meeting(&extent(offset, buffer)).for_each(|number| self.pages[&number].overlay(offset, buffer));
+        self.meeting(&extent(offset, buffer)).for_each(|place| self.pages[place].overlay(offset, buffer));
     }
 
     /// Forgets what was staged in `range`.
+    #[inline]
     pub fn discard(&mut self, range: &Range<u64>) {
         if range.start >= self.end {
             return;
@@ -147,34 +185,43 @@ impl Staging {
             if page.dirty.is_empty() {
                 self.spare.push(page.bytes);
             } else {
-                self.pages.insert(page.offset / PAGE, page);
+                self.push(page);
             }
         }
     }
 
     /// Removes the pages that meet `range` and that `wanted` picks, and returns them in order.
-    pub fn take(&mut self, range: &Range<u64>, wanted: impl Fn(&Page) -> bool) -> SmallVec<[Page; 4]> {
-        let mut numbers: SmallVec<[u64; 8]> =
-            self.meeting(range).filter(|number| wanted(&self.pages[number])).collect();
-        numbers.sort_unstable();
-        let taken = numbers.iter().filter_map(|number| self.pages.remove(number)).collect();
-        if range.start == 0 && self.pages.is_empty() {
-            self.end = 0;
-        }
+    pub fn take(&mut self, range: &Range<u64>, wanted: impl Fn(&Page) -> bool) -> Vec<Page> {
+        let mut places: SmallVec<[usize; 8]> = self.meeting(range).filter(|&place| wanted(&self.pages[place])).collect();
+        // From the back, since a removal moves the last page.
+        places.sort_unstable();
+        let mut taken: Vec<_> = places.iter().rev().map(|&place| self.remove(place)).collect();
+        taken.sort_unstable_by_key(|page| page.offset);
         taken
     }
 
+    /// Removes all the pages, and returns them in order.
+    pub fn take_all(&mut self) -> Vec<Page> {
+        self.end = 0;
+        self.places.clear();
+        self.pages.sort_unstable_by_key(|page| page.offset);
+        std::mem::take(&mut self.pages)
+    }
+
     /// Takes back the memory of pages that were written out.
-    pub fn recycle(&mut self, pages: impl IntoIterator<Item = Page>) {
-        self.spare.extend(pages.into_iter().map(|page| page.bytes));
+    pub fn recycle(&mut self, mut pages: Vec<Page>) {
+        self.spare.extend(pages.drain(..).map(|page| page.bytes));
+        if self.pages.capacity() == 0 {
+            self.pages = pages;
+        }
     }
 
     /// Lets go of the memory that a large commit used.
     pub fn shrink(&mut self) {
         self.spare.truncate(SPARE_PAGES);
-        // A scan of the table costs its capacity, which small commits must not pay.
-        if self.pages.capacity() > 64 {
-            self.pages.shrink_to_fit();
+        self.pages.shrink_to(SPARE_PAGES);
+        if self.places.capacity() > SPARE_PAGES {
+            self.places.shrink_to_fit();
         }
     }
 }
