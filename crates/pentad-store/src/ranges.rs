@@ -220,7 +220,9 @@ mod tests {
     #[test]
     fn differences_cover_every_changed_byte() {
         let old = [0; 203];
-        for (changed, parts) in [(&[][..], &[][..]), (&[3, 30, 202], &[0..32, 200..203]), (&[8, 100], &[8..16, 96..104])] {
+        for (changed, parts) in
+            [(&[][..], &[][..]), (&[3, 30, 202], &[0..32, 200..203]), (&[8, 100], &[8..16, 96..104])]
+        {
             let mut new = old;
             changed.iter().for_each(|&at: &usize| new[at] = 1);
             assert_eq!(differences(&old, &new).collect::<Vec<_>>(), parts);

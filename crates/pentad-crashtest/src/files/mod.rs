@@ -81,15 +81,27 @@ impl Run<'_> {
         Ok(self.history.commit(self.model.clone(), || commit(&self.editor.file))?)
     }
 
+    /// Some changes, and the end of them.
+    fn round(&mut self) -> Result<()> {
+        match self.script.random.u8(..10) {
+            choice @ 0..2 => self.transaction(choice == 0),
+            2 => self.flush_under_snapshot(),
+            3 | 4 => self.edit().and_then(|()| self.commit(File::sync)).map(|()| self.history.mark_durable()),
+            _ => self.edit().and_then(|()| self.commit(File::flush)),
+        }
+    }
+
     fn transaction(&mut self, keeps: bool) -> Result<()> {
         let (transaction, before) = (self.editor.file.begin()?, self.model.clone());
-        self.edit()?;
-        if keeps {
-            return self.commit(|_| transaction.commit());
+        let outcome = self.edit().and_then(|()| match keeps {
+            true => self.commit(|_| transaction.commit()),
+            false => Ok(transaction.rollback()?),
+        });
+        if outcome.is_err() || !keeps {
+            self.model = before;
         }
-        transaction.rollback()?;
-        self.model = before;
-        ensure!(self.model.matches(&Model::read(&self.editor.file)?, false), "a rollback left something behind");
+        outcome?;
+        ensure!(self.model.matches(&Model::read(&self.editor.file)?, false), "a transaction left the wrong state");
         Ok(())
     }
 
@@ -126,31 +138,21 @@ impl Workload for Files {
             (options.open_rw(NAME)?, model)
         };
         let mut run = Run { editor: Editor::new(file), model, script, history };
-        for round in (0..8).rev() {
-            let choice = run.script.random.u8(..12);
-            match choice {
-                _ if round == 0 || choice < 2 => {
-                    run.edit()?;
-                    run.history.commit(run.model.clone(), || run.editor.close())?;
-                    if round == 0 {
-                        break;
-                    }
-                    if choice == 0 {
-                        simulator.settle();
-                        run.history.mark_durable();
-                    }
-                    run.editor = Editor::new(options.open_rw(NAME)?);
-                }
-                2 | 3 => run.transaction(choice == 2)?,
-                4 => run.flush_under_snapshot()?,
-                5 | 6 => {
-                    run.edit().and_then(|()| run.commit(File::sync))?;
-                    run.history.mark_durable();
-                }
-                _ => run.edit().and_then(|()| run.commit(File::flush))?,
+        loop {
+            let is_last = run.script.random.u8(..3) > 0;
+            // Closing commits whatever was complete, even after an error.
+            let outcome = (0..if is_last { 7 } else { 3 }).try_for_each(|_| run.round()).and_then(|()| run.edit());
+            let closed = run.history.commit(run.model.clone(), || run.editor.close());
+            outcome.and(closed.map_err(Into::into))?;
+            if is_last {
+                return Ok(());
             }
+            if run.script.random.bool() {
+                simulator.settle();
+                run.history.mark_durable();
+            }
+            run.editor = Editor::new(options.open_rw(NAME)?);
         }
-        Ok(())
     }
 
     fn read(&self, simulator: &Simulator, writable: bool) -> Result<Model> {

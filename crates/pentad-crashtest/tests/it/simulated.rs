@@ -15,6 +15,11 @@ fn the_commit_layer_alone() {
 }
 
 #[test]
+fn a_fault_at_every_call_while_the_journal_moves() {
+    explore(&Bytes(225), Effort::FULL).unwrap();
+}
+
+#[test]
 fn new_files() {
     [0, 2, 4, 5].into_iter().for_each(|seed| assert_safe(&Files { seed, image: Vec::new() }, &format!("seed {seed}")));
 }

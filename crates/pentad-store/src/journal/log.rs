@@ -95,13 +95,16 @@ impl Log {
         let start = end - self.room;
         device.set_len(end - SHORTFALL)?;
         let mut bytes = Vec::new();
-        self.header.encode(start, &mut bytes);
-        device.write(start, &bytes)?;
-        for part in split(bytes.len() as u64..self.used, FULL_RECORD as u64) {
+        for part in split(self.header.size() as u64..self.used, FULL_RECORD as u64) {
             bytes.resize((part.end - part.start) as usize, 0);
             device.read(self.start + part.start, &mut bytes)?;
             device.write(start + part.start, &bytes)?;
         }
+        // The header comes last, so that a copy which fails halfway is never taken for a journal.
+        bytes.clear();
+        self.header.encode(start, &mut bytes);
+        device.driver.flush()?;
+        device.write(start, &bytes)?;
         sync()?;
         void(device, std::mem::replace(&mut self.start, start))
     }

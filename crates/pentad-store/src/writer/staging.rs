@@ -192,7 +192,8 @@ impl Staging {
 
     /// Removes the pages that meet `range` and that `wanted` picks, and returns them in order.
     pub fn take(&mut self, range: &Range<u64>, wanted: impl Fn(&Page) -> bool) -> Vec<Page> {
-        let mut places: SmallVec<[usize; 8]> = self.meeting(range).filter(|&place| wanted(&self.pages[place])).collect();
+        let mut places: SmallVec<[usize; 8]> =
+            self.meeting(range).filter(|&place| wanted(&self.pages[place])).collect();
         // From the back, since a removal moves the last page.
         places.sort_unstable();
         let mut taken: Vec<_> = places.iter().rev().map(|&place| self.remove(place)).collect();
