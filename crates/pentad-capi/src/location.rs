@@ -1,5 +1,6 @@
 //! What the ids of files, objects and attributes have in common: an object, and how it was reached.
 
+use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::sync::Arc;
 
@@ -60,6 +61,21 @@ fn join(base: &[u8], path: &[u8]) -> Path {
     joined
 }
 
+/// Where links have moved lately. Without that, finding the name of a moved object takes a search of the file.
+#[derive(Default)]
+pub struct Moves(BTreeMap<Path, Path>);
+
+impl Moves {
+    const MOST: usize = 1 << 16;
+    const LONGEST_CHAIN: usize = 16;
+
+    /// What became of `path` in the move of its last link that has had one.
+    fn follow(&self, path: &[u8]) -> Option<Path> {
+        let mut ends = std::iter::once(path.len()).chain(path.rfind_iter("/"));
+        ends.find_map(|end| Some(self.0.get(&path[..end])?.iter().chain(&path[end..]).copied().collect()))
+    }
+}
+
 impl Location {
     pub fn root(opening: Arc<Opening>) -> Result<Self> {
         Ok(Self { object: opening.file.root()?, opening, path: Path::from_slice(b"/") })
@@ -107,12 +123,23 @@ impl Location {
 
     /// The path that led to it if that still does, or else any that does.
     pub fn name(&self) -> Result<Option<BString>> {
-        if self.object.open(&self.path).is_ok_and(|found| found == **self) {
-            return Ok(Some(self.path.as_bstr().into()));
+        let guesses = std::iter::successors(Some(self.path.clone()), |path| self.opening.moves.lock().follow(path));
+        let leads_here = |path: &Path| self.object.open(path).is_ok_and(|found| found == **self);
+        if let Some(path) = guesses.take(Moves::LONGEST_CHAIN).find(leads_here) {
+            return Ok(Some(path.as_bstr().into()));
         }
         let Some(path) = self.object.path()? else { return Ok(None) };
         let Some(mount_point) = self.file().mount_point()? else { return Ok(Some(path)) };
         Ok(self.at(mount_point.into()).name()?.map(|base| join(&base, &path[1..]).as_bstr().into()))
+    }
+
+    /// Records that the link at `path` from here has moved to `new_path` from `destination`.
+    pub fn note_move(&self, path: &[u8], destination: &Self, new_path: &[u8]) {
+        let moves = &mut self.opening.moves.lock().0;
+        if moves.len() >= Moves::MOST {
+            moves.clear();
+        }
+        moves.insert(join(&self.path, path), join(&destination.path, new_path));
     }
 
     /// Lets go. If nothing else keeps the file open, it closes, and a failure of that is reported.

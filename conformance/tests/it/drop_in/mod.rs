@@ -1,10 +1,13 @@
 //! Programs that were written for libhdf5, on our library.
 
 mod building;
+mod clients;
 mod interface;
 mod plugins;
 mod programs;
+mod suites;
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -51,11 +54,18 @@ fn assert_only_ours(listing: &str) {
     assert!(!found.is_empty() && found.iter().all(|line| line.contains(ours.to_str().unwrap())), "{found:#?}");
 }
 
+/// `PATH` with the peer's programs at its end, since suites call `ncdump` and the like.
+fn search_path() -> OsString {
+    let known = std::env::var_os("PATH").unwrap_or_default();
+    std::env::join_paths(std::env::split_paths(&known).chain([Peer::Serial.prefix().join("bin")])).unwrap()
+}
+
 /// Runs a Python script of `tests/programs` on our library, and returns what it printed.
 fn python_on_pentad(name: &str, folder: &Path, arguments: &[&str]) -> String {
     const RUNNER: &str = "import runpy, sys; del sys.argv[0]; runpy.run_path(sys.argv[0]); \
                           print('mapped:', open('/proc/self/maps').read())";
     let mut python = on_pentad(&Peer::Serial.prefix().join("bin/python"));
+    python.env("PATH", search_path()).env("NO_NET", "1").env("OPENBLAS_NUM_THREADS", "1");
     let printed = output(python.current_dir(folder).args(["-c", RUNNER]).arg(source(name)).args(arguments));
     let (printed, maps) = printed.rsplit_once("mapped:").unwrap();
     assert_only_ours(maps);

@@ -23,7 +23,7 @@ macro_rules! in_c {
     )*};
 }
 
-in_c!(conversions dataspaces datatypes filters lite references tables);
+in_c!(conversions datasets dataspaces datatypes drivers filters lite objects properties references tables);
 
 #[test]
 fn the_stock_cpp_wrappers_work() {

@@ -11,7 +11,7 @@ use pentad_engine::File;
 
 use super::OpenFile;
 use crate::driver::Handle;
-use crate::location::Location;
+use crate::location::{Location, Moves};
 use crate::plist::file_access::FileAccess;
 use crate::plist::file_hints::FileHints;
 use crate::plist::{Parts, Shared};
@@ -27,6 +27,7 @@ pub struct Opening {
     /// Whether new datasets' headers have no room to spare.
     pub minimal_headers: AtomicBool,
     pub handle: Mutex<Handle>,
+    pub moves: Mutex<Moves>,
     /// The objects that `H5Odisable_mdc_flushes` was called on.
     pub corked: Mutex<BTreeSet<haddr_t>>,
     /// Its latest id, which may be stale.
@@ -42,7 +43,7 @@ impl Opening {
             settings,
             hints,
             minimal_headers: false.into(),
-            handle: Mutex::default(),
+            handle: Mutex::default(), moves: Mutex::default(),
             corked: Mutex::default(),
             id,
         })

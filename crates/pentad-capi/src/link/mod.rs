@@ -111,6 +111,7 @@ pub fn H5Lmove(
 ) -> Result<()> {
     let ((from, to), new_name) = (pair(location, new_location)?, new_name.name()?);
     from.group().move_link(name.name()?, to.group(), new_name, &plist::link_spec(creation, access)?)?;
+    from.note_move(name.name()?, &to, new_name);
     user::arrived(&to, new_name, access, |class| class.move_func)
 }
 

@@ -1,0 +1,92 @@
+//! Other people's programs on our library, and how the library behaves in a process.
+
+use std::path::Path;
+use std::process::Command;
+
+use pentad_testkit::{Peer, dist, output, shared};
+
+use super::{build, on_pentad, python_on_pentad, source};
+
+#[test]
+fn files_survive_kills_forks_and_exits() {
+    assert_eq!(python_on_pentad("lifetimes.py", tempfile::tempdir().unwrap().path(), &[]), "done\n");
+}
+
+/// It maps its own libhdf5 under another name, so only its behaviour shows which library it calls.
+#[test]
+fn pips_h5py_runs_on_pentad() {
+    let folder = tempfile::tempdir().unwrap();
+    let python = || {
+        let mut command = Command::new(dist().join("bin/pentad"));
+        command.current_dir(&folder).args(["run", "--"]).arg(pentad_testkit::python().get_program());
+        command
+    };
+    assert_eq!(output(python().arg(source("lifetimes.py"))), "done\n");
+    let refusal = python().args(["-c", "import h5py, sys; h5py.File(sys.executable)"]).output().unwrap();
+    assert!(String::from_utf8_lossy(&refusal.stderr).contains("it has no HDF5 signature"), "{refusal:?}");
+}
+
+#[test]
+fn ncgen_nccopy_and_ncdump_work() {
+    let folder = tempfile::tempdir().unwrap();
+    let (theirs, ours) = (|tool| Peer::Serial.command(tool), |tool| on_pentad(&Peer::Serial.prefix().join("bin").join(tool)));
+    let run = |mut tool: Command, arguments: &[&str]| output(tool.current_dir(&folder).args(arguments));
+    let sample = source("sample.cdl");
+    for (ncgen, name) in [(theirs("ncgen"), "theirs.nc"), (ours("ncgen"), "ours.nc")] {
+        run(ncgen, &["-4", "-o", name, sample.to_str().unwrap()]);
+    }
+    run(ours("nccopy"), &["theirs.nc", "copied.nc"]);
+    let expected = run(theirs("ncdump"), &["-n", "sample", "theirs.nc"]);
+    assert!(expected.contains("{3.5, 90}"));
+    for name in ["theirs.nc", "ours.nc", "copied.nc"] {
+        for ncdump in [theirs("ncdump"), ours("ncdump")] {
+            assert_eq!(run(ncdump, &["-n", "sample", name]), expected, "{name}");
+        }
+    }
+}
+
+/// Builds a program on the headers and the library under `prefix`.
+fn built_on(prefix: &Path, source: &Path, folder: &Path) -> std::path::PathBuf {
+    let program = folder.join("program");
+    build(Command::new("cc"), source, prefix, &["hdf5_hl", "hdf5", "m"], &program);
+    program
+}
+
+#[test]
+fn each_library_decodes_the_others_property_lists() {
+    let [theirs, ours] = [Peer::Serial.prefix(), dist()].map(|prefix| {
+        let folder = tempfile::tempdir().unwrap();
+        let program = built_on(&prefix, &source("properties.c"), folder.path());
+        let printed = output(Command::new(&program).current_dir(&folder));
+        std::fs::rename(folder.path().join("lists.bin"), folder.path().join("kept.bin")).unwrap();
+        (folder, program, printed)
+    });
+    for ((folder, program, _), (other, ..)) in [(&theirs, &ours), (&ours, &theirs)] {
+        assert_eq!(output(Command::new(program).current_dir(folder).arg(other.path().join("kept.bin"))), theirs.2);
+    }
+}
+
+#[test]
+fn the_chunk_cache_is_at_least_as_efficient_as_libhdf5s() {
+    let [theirs, ours] = [Peer::Serial.prefix(), dist()].map(|prefix| {
+        let folder = tempfile::tempdir().unwrap();
+        let program = built_on(&prefix, &shared().join("reference/chunk.c"), folder.path());
+        let printed = output(Command::new(program).current_dir(&folder));
+        printed.lines().filter_map(|line| line.split_whitespace().last()?.parse().ok()).collect::<Vec<f64>>()
+    });
+    assert_eq!((theirs.len(), ours.len()), (40, 40));
+    assert!(theirs.iter().zip(&ours).all(|(theirs, ours)| ours >= theirs), "{theirs:?}\n{ours:?}");
+    // The first twenty sweep row by row, which should filter each chunk once.
+    assert_eq!(ours[..20], [1.0; 20]);
+}
+
+#[cfg(feature = "full")]
+#[test]
+fn the_main_paths_are_clean_under_valgrind() {
+    for name in ["properties.c", "objects.c", "datasets.c", "drivers.c"] {
+        let folder = tempfile::tempdir().unwrap();
+        let program = built_on(&dist(), &source(name), folder.path());
+        let options = ["--leak-check=full", "--errors-for-leak-kinds=definite,indirect", "--error-exitcode=9"];
+        output(Command::new("valgrind").current_dir(&folder).args(options).arg(program));
+    }
+}
