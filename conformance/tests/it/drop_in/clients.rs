@@ -29,7 +29,8 @@ fn pips_h5py_runs_on_pentad() {
 #[test]
 fn ncgen_nccopy_and_ncdump_work() {
     let folder = tempfile::tempdir().unwrap();
-    let (theirs, ours) = (|tool| Peer::Serial.command(tool), |tool| on_pentad(&Peer::Serial.prefix().join("bin").join(tool)));
+    let (theirs, ours) =
+        (|tool| Peer::Serial.command(tool), |tool| on_pentad(&Peer::Serial.prefix().join("bin").join(tool)));
     let run = |mut tool: Command, arguments: &[&str]| output(tool.current_dir(&folder).args(arguments));
     let sample = source("sample.cdl");
     for (ncgen, name) in [(theirs("ncgen"), "theirs.nc"), (ours("ncgen"), "ours.nc")] {

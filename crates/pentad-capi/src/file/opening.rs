@@ -43,7 +43,8 @@ impl Opening {
             settings,
             hints,
             minimal_headers: false.into(),
-            handle: Mutex::default(), moves: Mutex::default(),
+            handle: Mutex::default(),
+            moves: Mutex::default(),
             corked: Mutex::default(),
             id,
         })
