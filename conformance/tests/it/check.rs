@@ -5,9 +5,10 @@ use pentad_engine::{Access, ErrorKind, File};
 use pentad_testkit::{corpus, corpus_files};
 
 /// Files that open, but of which libhdf5 2.2.0 cannot read a part either, and what we must say of each.
-const DAMAGED: [(&str, &str); 3] = [
+const DAMAGED: [(&str, &str); 4] = [
     ("fast5/single_fast5_v2.0.fast5", "damaged chunk [16384] at address 33547"),
     ("hdf5-misc/h5clear_fsm_persist_noclose.h5", "damaged object header at address 200"),
+    ("hdf5-old/h5stat_filters.h5", "damaged chunk [0, 0] at address 28590"),
     ("purehdf/blosc.h5", "damaged version 1 B-tree node at address 19704"),
 ];
 

@@ -7,6 +7,8 @@ mod crash;
 mod drop_in;
 mod install;
 mod listings;
+mod million;
+mod modify;
 mod quickstart;
 mod read;
 mod rewrite;

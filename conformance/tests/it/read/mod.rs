@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::io::{Seek, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 use pentad::datatype::Class;
@@ -12,7 +12,7 @@ use pentad::{Dataset, DatasetAccess, Datatype, ErrorKind, File, Object, ObjectKi
 use pentad_testkit::{Peer, corpus, corpus_files, output};
 
 /// Datasets of more bytes than this are compared on three boxes with sides of [`SIDE`].
-const LIMIT: usize = 256 << 20;
+pub const LIMIT: usize = 256 << 20;
 const SIDE: usize = 64;
 
 type Digests = BTreeMap<String, Result<String>>;
@@ -66,12 +66,12 @@ fn digest(
     Ok(format!("{:08x}", crc32fast::hash(&data)))
 }
 
-fn dataset_digest(file: &File, data: &Dataset) -> Result<String> {
+fn dataset_digest(file: &File, data: &Dataset, limit: usize) -> Result<String> {
     let (shape, data) = (data.shape(), data.lossy());
     let of = |ranges: &[_]| {
         digest(file, data.dtype(), || data.read_slice_values(ranges), |kind| data.read_slice_bytes_as(kind, ranges))
     };
-    if data.size().saturating_mul(data.dtype().size) <= LIMIT || shape.is_empty() {
+    if data.size().saturating_mul(data.dtype().size) <= limit || shape.is_empty() {
         return Ok(format!("{shape:?} {}", of(&[])?));
     }
     let sample = |halves: usize| {
@@ -85,7 +85,14 @@ fn dataset_digest(file: &File, data: &Dataset) -> Result<String> {
     Ok(format!("{shape:?} {}", (0..3).map(sample).collect::<Result<Vec<_>>>()?.join(" ")))
 }
 
-fn describe(file: &File, path: &[u8], object: Object, seen: &mut HashSet<u64>, out: &mut Digests) -> Result<()> {
+fn describe(
+    file: &File,
+    limit: usize,
+    path: &[u8],
+    object: Object,
+    seen: &mut HashSet<u64>,
+    out: &mut Digests,
+) -> Result<()> {
     for attribute in object.attrs(Order::Name)? {
         let (name, attribute) = ([path, b"@", attribute.name_bytes()].concat(), attribute.lossy());
         let digest = digest(file, attribute.dtype(), || attribute.read_values(), |kind| attribute.read_bytes_as(kind));
@@ -93,7 +100,7 @@ fn describe(file: &File, path: &[u8], object: Object, seen: &mut HashSet<u64>, o
     }
     if object.kind() == ObjectKind::Dataset {
         let access = DatasetAccess { external_prefix: Some("${ORIGIN}".into()), ..DatasetAccess::default() };
-        let digest = object.into_dataset_with(&access).and_then(|data| dataset_digest(file, &data));
+        let digest = object.into_dataset_with(&access).and_then(|data| dataset_digest(file, &data, limit));
         out.insert(format!("dataset {}", hex(path)), digest);
     } else if object.kind() == ObjectKind::Group && seen.insert(object.address()) {
         let group = object.into_group()?;
@@ -106,7 +113,8 @@ fn describe(file: &File, path: &[u8], object: Object, seen: &mut HashSet<u64>, o
             };
             out.insert(format!("link {}", hex(&path)), Ok(format!("{} {}", link.target.class(), hex(&value))));
             if matches!(link.target, Target::Hard(_))
-                && let Err(error) = group.object(&link.name).and_then(|child| describe(file, &path, child, seen, out))
+                && let Err(error) =
+                    group.object(&link.name).and_then(|child| describe(file, limit, &path, child, seen, out))
             {
                 out.insert(format!("dataset {}", hex(&path)), Err(error));
             }
@@ -115,38 +123,48 @@ fn describe(file: &File, path: &[u8], object: Object, seen: &mut HashSet<u64>, o
     Ok(())
 }
 
-fn our_digests(path: &Path) -> Result<Digests> {
+pub fn our_digests(path: &Path, limit: usize) -> Result<Digests> {
     let (file, mut digests) = (File::open(path)?, Digests::from([(format!("link {}", hex(b".")), Ok("0 ".into()))]));
-    describe(&file, b".", file.object(".")?, &mut HashSet::new(), &mut digests).map(|()| digests)
+    describe(&file, limit, b".", file.object(".")?, &mut HashSet::new(), &mut digests).map(|()| digests)
 }
 
-fn their_digests() -> String {
-    let mut names = tempfile::tempfile().unwrap();
-    corpus_files().iter().for_each(|path| writeln!(names, "{}", path.display()).unwrap());
+/// Runs a script on libhdf5 2.2.0, with the names of `files` as its input. Gives the other fields of its lines, by file.
+pub fn on_each(files: &[PathBuf], script: &str, arguments: &[usize]) -> BTreeMap<PathBuf, Vec<(String, String)>> {
+    let (mut names, mut found) = (tempfile::tempfile().unwrap(), BTreeMap::<_, Vec<_>>::new());
+    files.iter().for_each(|path| writeln!(names, "{}", path.display()).unwrap());
     names.rewind().unwrap();
-    let arguments = ["-c", include_str!("digest.py"), &LIMIT.to_string(), &SIDE.to_string()];
-    output(Peer::Serial.command("python").env("OPENBLAS_NUM_THREADS", "1").args(arguments).stdin(names))
+    let mut python = Peer::Serial.command("python");
+    python.env("OPENBLAS_NUM_THREADS", "1").args(["-c", script]).args(arguments.iter().map(usize::to_string));
+    for line in output(python.stdin(names)).lines() {
+        let [path, key, value] = line.split('\t').collect::<Vec<_>>()[..] else { panic!("{line}") };
+        found.entry(path.into()).or_default().push((key.into(), value.into()));
+    }
+    found
 }
 
-fn legible(key: &str) -> String {
+pub fn their_digests(files: &[PathBuf], limit: usize) -> BTreeMap<PathBuf, BTreeMap<String, String>> {
+    let found = on_each(files, include_str!("digest.py"), &[limit, SIDE]);
+    found.into_iter().map(|(path, digests)| (path, digests.into_iter().collect())).collect()
+}
+
+pub fn unhex(text: &str) -> Vec<u8> {
+    (0..text.len() / 2).map(|n| u8::from_str_radix(&text[2 * n..][..2], 16).unwrap()).collect()
+}
+
+pub fn legible(key: &str) -> String {
     let (kind, name) = key.split_once(' ').unwrap();
-    let bytes: Vec<_> = (0..name.len() / 2).map(|n| u8::from_str_radix(&name[2 * n..][..2], 16).unwrap()).collect();
-    format!("{kind} {:?}", bytes.as_bstr())
+    format!("{kind} {:?}", unhex(name).as_bstr())
 }
 
 #[test]
 fn everything_reads_as_in_libhdf5() {
-    let (printed, mut files) = (their_digests(), BTreeMap::<_, BTreeMap<_, _>>::new());
-    for line in printed.lines() {
-        let [path, key, digest] = line.split('\t').collect::<Vec<_>>()[..] else { panic!("{line}") };
-        files.entry(Path::new(path)).or_default().insert(key, digest);
-    }
+    let files = their_digests(&corpus_files(), LIMIT);
     let (mut counts, mut wrong) = (BTreeMap::<_, usize>::new(), Vec::new());
     for (path, theirs) in &files {
         let name = path.strip_prefix(corpus()).unwrap().display();
-        let Ok(ours) = our_digests(path).inspect_err(|error| wrong.push(error.to_string())) else { continue };
-        for (key, &expected) in theirs.iter().filter(|(_, digest)| **digest != "unreadable") {
-            match ours.get(*key) {
+        let Ok(ours) = our_digests(path, LIMIT).inspect_err(|error| wrong.push(error.to_string())) else { continue };
+        for (key, expected) in theirs.iter().filter(|(_, digest)| **digest != "unreadable") {
+            match ours.get(key) {
                 Some(Ok(digest)) if digest == expected => {
                     *counts.entry(key.split(' ').next().unwrap()).or_default() += 1
                 }
@@ -161,7 +179,7 @@ fn everything_reads_as_in_libhdf5() {
     assert!(wrong.is_empty() && counts.len() == 3, "{} differences:\n{}", wrong.len(), wrong.join("\n"));
 }
 
-fn needs_plugin(error: &pentad::Error) -> bool {
+pub fn needs_plugin(error: &pentad::Error) -> bool {
     use pentad::filters::{Error, id};
     const BUILT_IN: [u16; 6] = [id::LZF, id::ZSTD, id::LZ4, id::BZIP2, id::BITSHUFFLE, id::BLOSC];
     matches!(error.kind(), ErrorKind::Filter(Error::Missing { id, .. }) if *id > 255 && !BUILT_IN.contains(id))

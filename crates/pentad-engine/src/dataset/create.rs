@@ -186,7 +186,13 @@ fn build(meta: &mut Meta, creation: &DatasetCreation, messages: &mut Messages) -
     let Messages { datatype, dataspace, fill, pipeline, .. } = &*messages;
     header::plan(meta, &creation.object)?;
     dataspace.encode(dataspace.version(bounds)?, &mut Encoder::new(&mut draft.bytes, widths))?;
-    draft.end(MessageKind::DATASPACE, 0);
+    // libhdf5 cuts a shared dataspace short when it resizes the dataset.
+    let is_fixed =
+        matches!(creation.layout, LayoutSpec::Compact | LayoutSpec::Contiguous) && creation.external.is_empty();
+    draft.end(
+        MessageKind::DATASPACE,
+        if is_fixed || meta.objects.shared_table.is_none() { 0 } else { flags::NEVER_SHARE },
+    );
     let type_flags = encode_datatype(meta, datatype, messages.named_type, &mut draft.bytes)?;
     draft.end(MessageKind::DATATYPE, type_flags);
     fill.encode(Fill::version(bounds)?, &mut Encoder::new(&mut draft.bytes, widths));
@@ -232,7 +238,9 @@ fn layout_of(meta: &mut Meta, creation: &DatasetCreation, messages: &Messages) -
                 early: messages.fill.allocation == AllocationTime::Early,
                 raw_edges: creation.raw_edges,
             };
-            let low = if creation.sparse { Release::Earliest } else { meta.bounds.low };
+            // With narrow lengths libhdf5 sees no axis as unlimited, and so refuses an extensible array.
+            let is_unreadable = meta.widths.length < 8 && messages.dataspace.max_dims().contains(&UNLIMITED);
+            let low = if creation.sparse || is_unreadable { Release::Earliest } else { meta.bounds.low };
             let chunking = Chunking::choose(&plan, Bounds { low, ..meta.bounds })?;
             open_index(meta, messages, &chunking).map(|_| Layout::Chunked(chunking))
         }

@@ -2,7 +2,7 @@
 
 use pentad_format::external_files::ExternalFiles;
 use pentad_format::fill::{AllocationTime, Fill, FillTime, FillValue};
-use pentad_format::header::{Message, MessageKind};
+use pentad_format::header::{Message, MessageKind, flags};
 use pentad_format::layout::Layout;
 use pentad_format::pipeline::Pipeline;
 use pentad_format::{Address, Dataspace, Datatype, Encoder};
@@ -91,6 +91,7 @@ pub(crate) fn store_layout(meta: &mut Meta, address: Address, layout: &Layout) -
 pub(super) fn store_dataspace(meta: &mut Meta, address: Address, dataspace: &Dataspace) -> Result<()> {
     let mut bytes = Vec::with_capacity(64);
     dataspace.encode(dataspace.version(meta.bounds)?, &mut Encoder::new(&mut bytes, meta.widths))?;
-    header::set(meta, address, &Message::new(MessageKind::DATASPACE, 0, &bytes))?;
+    let flags = if meta.objects.shared_table.is_none() { 0 } else { flags::NEVER_SHARE };
+    header::set(meta, address, &Message::new(MessageKind::DATASPACE, flags, &bytes))?;
     header::touch(meta, address)
 }

@@ -9,7 +9,7 @@ use pentad_format::object::{decode_count, encode_count};
 
 use super::{ObjectKind, Objects, attributes, header, links, shared};
 use crate::meta::Meta;
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// An open object.
 #[derive(Default)]
@@ -110,7 +110,12 @@ pub(crate) fn reap(meta: &mut Meta) -> Result<()> {
         if !deleted.insert(address) {
             return Err(Error::damaged("object header", address, "it has more links than it counts"));
         }
-        delete(meta, address)?;
+        let before = meta.changes();
+        match delete(meta, address) {
+            // A damaged object can be got rid of. Its space is lost.
+            Err(error) if meta.changes() == before && matches!(error.kind(), ErrorKind::Damaged { .. }) => {}
+            outcome => outcome?,
+        }
         meta.trim()?;
     }
     Ok(())

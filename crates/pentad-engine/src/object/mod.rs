@@ -60,7 +60,7 @@ pub(crate) struct Objects {
     /// Objects that have lost their last link, and are deleted before the change ends.
     doomed: Vec<Address>,
     /// The address of the table of shared messages, and its number of indexes.
-    shared_table: Option<(Address, usize)>,
+    pub shared_table: Option<(Address, usize)>,
     shares_attributes: bool,
     /// The address and size of the cache image of a file that is only read.
     cache_image: Option<(Address, u64)>,

@@ -15,6 +15,9 @@ const MAX_SPARED: u64 = 64 << 10;
 /// A flush leaves less than this free at the end of the file, where the next allocation finds it.
 const FLUSH_SLACK: u64 = 64 << 10;
 
+/// A block of this size or more is worth keeping a hole for.
+const LARGE: u64 = 32 << 10;
+
 impl Space {
     #[inline]
     fn find_room(&mut self, kind: Kind, len: u64) -> Option<Address> {
@@ -28,11 +31,14 @@ impl Space {
         }
         if reuses
             && self.regions[index].has_hole(len)
-            && let Some(address) = self.take_hole(index, len)
+            && let Some(address) = self.take_hole(index, usage, len)
         {
             return Some(address);
         }
         self.trim(index, 0);
+        if reuses && self.quarantine.total() >= LARGE {
+            self.leave_slack(index);
+        }
         match self.info.settings.strategy {
             Strategy::Append => self.regions[index].append(len),
             _ => self.regions[index].append_grouped(usage, len),
@@ -42,14 +48,27 @@ impl Space {
     /// Something as large as what was just deleted is likely to follow. It fits the hole that
     /// its predecessor left only if its header and the like go elsewhere.
     #[inline(never)]
-    fn take_hole(&mut self, index: usize, len: u64) -> Option<Address> {
+    fn take_hole(&mut self, index: usize, usage: Usage, len: u64) -> Option<Address> {
         let hole = self.regions[index].holes(len).next()?;
         let (size, spared) = (hole.end - hole.start, self.spared + len);
-        if spared < MAX_SPARED.min(size / 8) && size / 4 <= self.quarantine.total() {
+        let is_incidental = usage == Usage::Metadata || len < LARGE / 16;
+        if is_incidental && spared < MAX_SPARED.min(size / 8) && size / 4 <= self.quarantine.total() {
             self.spared = spared;
             return None;
         }
-        Some(self.regions[index].take(hole.start, len))
+        // What is left over then joins the neighbour that is about to become free.
+        let is_late = len >= LARGE.max(size / 2) && self.quarantine.ending_at(hole.start).is_some();
+        Some(self.regions[index].take(if is_late { hole.end - len } else { hole.start }, len))
+    }
+
+    /// Where a large block at the end has just been deleted, leaves room for a later successor to be a little larger.
+    /// Otherwise that would lie after both of its predecessors.
+    #[inline(never)]
+    fn leave_slack(&mut self, index: usize) {
+        let region = &mut self.regions[index];
+        if let Some(len) = self.quarantine.ending_at(region.end).filter(|&len| len >= LARGE) {
+            region.append_aligned(0, |end| end.checked_add(len / 6));
+        }
     }
 
     #[inline(never)]

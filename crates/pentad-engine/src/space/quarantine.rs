@@ -24,6 +24,11 @@ impl Quarantine {
         self.all.overlap(range).is_some()
     }
 
+    /// The length of the range that ends at `end`, if one does.
+    pub fn ending_at(&self, end: Address) -> Option<u64> {
+        self.all.holding(end.checked_sub(1)?).filter(|range| range.end == end).map(|range| range.end - range.start)
+    }
+
     pub fn admit(&mut self, epoch: u64, usage: Usage, range: Range<Address>) {
         if range.is_empty() {
             return;

@@ -38,7 +38,7 @@ fn step(file: &File, blocks: &mut Blocks, random: &mut fastrand::Rng) {
             let alignment = file.access().alignment;
             assert!(len < alignment.threshold || address.is_multiple_of(alignment.multiple));
             if let Some(page) = file.file_space().unwrap().page() {
-                assert!(address % page == 0 || address % page + len <= page, "{len} bytes at {address}");
+                assert!(address.is_multiple_of(page) || address % page + len <= page, "{len} bytes at {address}");
             }
             (address, kind, 0, len, random.u8(1..))
         }

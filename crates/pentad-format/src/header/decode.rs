@@ -89,6 +89,8 @@ impl Header {
             if message.kind == MessageKind::CONTINUATION {
                 let mut input = Decoder::new(STRUCTURE, message.data, self.widths);
                 pending.push((input.address()?, input.length()?));
+            } else if message.kind == MessageKind::NULL {
+                // libhdf5 can leave a hole with the flags of the message that was there.
             } else if message.flags & flags::SHARED != 0 && message.kind.is_known() && !message.kind.is_shareable() {
                 return Err(Error::invalid(STRUCTURE, "a message that cannot be shared is flagged as shared"));
             }

@@ -4,6 +4,7 @@ mod append;
 mod drivers;
 mod errors;
 mod filters;
+mod format;
 mod objects;
 mod selections;
 mod storage;

@@ -32,9 +32,11 @@ def access(low, high):
 def create(path, low, high, max_list):
     options = h5py.h5p.create(h5py.h5p.FILE_CREATE)
     if max_list >= 0:
+        # The model has the indexes but shares nothing, which keeps it clear of libhdf5's faults in sharing.
+        least = 1 << 30 if "pure" in path.name else 0
         LIB.H5Pset_shared_mesg_nindexes(hid(options), 2)
-        LIB.H5Pset_shared_mesg_index(hid(options), 0, 1 << 1 | 1 << 3, 0)
-        LIB.H5Pset_shared_mesg_index(hid(options), 1, 1 << 12, 50)
+        LIB.H5Pset_shared_mesg_index(hid(options), 0, 1 << 3 | (1 << 5 | 1 << 11 if max_list == 50 else 1 << 1), least)
+        LIB.H5Pset_shared_mesg_index(hid(options), 1, 1 << 12, least + 50)
         LIB.H5Pset_shared_mesg_phase_change(hid(options), max_list, max_list // 2)
     h5py.h5f.create(bytes(path), fcpl=options, fapl=access(low, high)).close()
 
@@ -59,8 +61,38 @@ def step(root, verb, path, name, number):
         root.id.links.move(path, root.id, name, lcpl=options)
     elif verb == b"comment":
         root.id.set_comment(path, b"c" * number)
+    elif verb == b"dataset":
+        create_dataset(root, path, number)
+    elif verb in (b"put", b"resize"):
+        dataset_step(h5py.Dataset(h5py.h5d.open(root.id, path)), verb, number)
+    elif verb == b"copy":
+        h5py.h5d.open(root.id, name).close()
+        if h5py.h5o.get_info(root.id, name).num_attrs:
+            # libhdf5 can crash in copying dense attributes.
+            raise KeyError(name)
+        h5py.h5o.copy(root.id, name, root.id, path)
     else:
         attribute_step(root, h5py.h5o.open(root.id, path), verb, name, number, values)
+
+
+def create_dataset(root, path, kind):
+    """Contiguous, or with fixed, growing or filtered chunks."""
+    options = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+    options.set_fill_time(h5py.h5d.FILL_TIME_ALLOC)
+    if kind > 0:
+        options.set_chunk((7, 5))
+    if kind > 2:
+        options.set_deflate(1)
+    endless = h5py.h5s.UNLIMITED
+    space = h5py.h5s.create_simple((40, 12), [(40, 12), (60, 12), (endless, 12), (endless, endless)][kind])
+    h5py.h5d.create(root.id, path, h5py.h5t.STD_U8LE, space, options)
+
+
+def dataset_step(dataset, verb, number):
+    if verb == b"resize":
+        dataset.resize((number, 12))
+    else:
+        dataset[number % len(dataset) :, number % 12 :] = number
 
 
 def attribute_step(root, owner, verb, name, number, values):
@@ -104,6 +136,8 @@ def describe_object(root, path):
     for name in found.attrs:
         value = found.attrs[name]
         line += f" {name}={len(value)}" + ("" if isinstance(value, str) else f":{value.sum()}")
+    if isinstance(found, h5py.Dataset):
+        line += f" {found.size}:{(found[...].ravel() * np.arange(found.size)).sum()}"
     return line + (" " + ",".join(found) if isinstance(found, h5py.Group) else "")
 
 
