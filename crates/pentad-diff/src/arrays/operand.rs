@@ -1,7 +1,9 @@
 //! One side of a comparison of arrays, and reading boxes of it.
 
 use pentad_array::{Arena, Bounded, MemoryMut, Region, Selection, Slice};
-use pentad_engine::{Allocated, Attribute, Dataset, DatasetCreation, Error, File, LayoutSpec, Result};
+use pentad_engine::{
+    Allocated, Attribute, Dataset, DatasetAccess, DatasetCreation, Error, File, LayoutSpec, Object, Result,
+};
 use pentad_format::{Dataspace, Datatype, Dims};
 
 use super::blocks::volume;
@@ -34,7 +36,10 @@ pub(super) struct Loaded {
 }
 
 impl<'a> Operand<'a> {
-    pub fn dataset(dataset: Dataset, subset: &'a [Slice]) -> Result<Self> {
+    pub fn dataset(object: Object, subset: &'a [Slice]) -> Result<Self> {
+        // The boxes of a whole dataset follow its chunks, so a cache would only fill up.
+        let chunk_cache = subset.is_empty().then_some(0);
+        let dataset = object.into_dataset(&DatasetAccess { chunk_cache, ..DatasetAccess::DEFAULT })?;
         if !subset.is_empty() {
             Selection::from_slices(subset.iter().copied())?.validate(&dataset.dims())?;
         }

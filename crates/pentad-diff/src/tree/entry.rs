@@ -1,7 +1,7 @@
 //! Comparing what the two sides have at one path.
 
 use bstr::{BStr, ByteSlice};
-use pentad_engine::{Attribute, DatasetAccess, Object, ObjectKind, Order};
+use pentad_engine::{Attribute, Object, ObjectKind, Order};
 
 use super::pairing::{Entry, Node, merge};
 use super::{Comparison, Referents};
@@ -59,13 +59,10 @@ impl<L: Listener> Visit<'_, '_, L> {
                 [Ok(a), Ok(b)] => self.conclude(subject, Ok(verdict(a.datatype().is_equivalent(b.datatype()))))?,
                 [Err(error), _] | [_, Err(error)] => self.conclude(subject, Err(error.into()))?,
             },
-            ObjectKind::Dataset => {
-                let open = |side: usize| objects[side].clone().into_dataset(&DatasetAccess::DEFAULT);
-                match [0, 1].map(|side| Operand::dataset(open(side)?, &subsets[side])) {
-                    [Ok(a), Ok(b)] => self.arrays(&[a, b], subject)?,
-                    [Err(error), _] | [_, Err(error)] => self.conclude(subject, Err(error.into()))?,
-                }
-            }
+            ObjectKind::Dataset => match [0, 1].map(|side| Operand::dataset(objects[side].clone(), &subsets[side])) {
+                [Ok(a), Ok(b)] => self.arrays(&[a, b], subject)?,
+                [Err(error), _] | [_, Err(error)] => self.conclude(subject, Err(error.into()))?,
+            },
         }
         if self.comparison.options.excluded_attributes.iter().any(|path| path == subject.path) {
             return Ok(());

@@ -10,7 +10,7 @@ use bstr::{BString, ByteSlice};
 use foldhash::{HashMap, HashSet};
 use parking_lot::Mutex;
 use pentad_array::{Selection, Slice};
-use pentad_engine::{DatasetAccess, Error, File, Flow, ObjectKind, Order, Result};
+use pentad_engine::{Error, File, Flow, ObjectKind, Order, Result};
 use pentad_format::reference::{Part, Reference};
 use pentad_format::{Address, Decoder, Widths};
 
@@ -99,7 +99,7 @@ impl Referents<'_> {
         if objects.iter().any(|object| object.kind() != ObjectKind::Dataset) {
             return Ok((objects[0].kind() != objects[1].kind()).then_some(false));
         }
-        let [a, b] = objects.map(|object| Operand::dataset(object.into_dataset(&DatasetAccess::DEFAULT)?, &[]));
+        let [a, b] = objects.map(|object| Operand::dataset(object, &[]));
         let tolerance = self.comparison.options.tolerance;
         let options = Options { tolerance, summarise: false, limit: Some(1), ..Options::default() };
         let subject = Subject { path: "".into(), attribute: None, kinds: [None; 2], arrays: None, is_listed: false };

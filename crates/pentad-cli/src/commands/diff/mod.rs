@@ -20,6 +20,9 @@ use crate::console::{self, Output, Progress};
 use crate::legacy::Legacy;
 use crate::open::TwoFiles;
 
+/// Only subsets and the sources of virtual datasets draw on it.
+const CHUNK_CACHE: usize = 32 << 20;
+
 const AFTER_HELP: &str = "\
 Exits 0 if they are the same, 1 if they differ or cannot be compared, and 2 on an error.
 Numbers compare by value, fields by name, enumerations by label, and unwritten data as its fill value.
@@ -204,6 +207,7 @@ pub fn run(options: &Options) -> Result<ExitCode> {
     if let Some(code) = options.legacy.answer("h5diff")? {
         return Ok(code);
     }
+    pentad_engine::set_chunk_cache_budget(CHUNK_CACHE);
     let names = [&options.file1, &options.file2].map(|name| name.clone().unwrap_or_default());
     let paths = [options.object1.as_ref(), options.object2.as_ref().or(options.object1.as_ref())];
     let storage = options.storage.each();

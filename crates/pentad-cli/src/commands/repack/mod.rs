@@ -24,6 +24,9 @@ use crate::console::{self, Output};
 use crate::legacy::Legacy;
 use crate::open::{TwoFiles, size};
 
+/// Room for the chunks that are being compressed. Few are read twice.
+const CHUNK_CACHE: usize = 128 << 20;
+
 const AFTER_HELP: &str = "\
 Filters:  GZIP=LEVEL  SHUF  FLET  NBIT  SZIP=PIXELS,EC|NN  SOFF=FACTOR,IN|DS
           ZSTD=LEVEL  BZIP2=LEVEL  LZ4  LZF  UD=ID,OPTIONAL,COUNT,VALUES  NONE
@@ -118,6 +121,7 @@ pub fn run(options: &Options) -> Result<ExitCode> {
     if let Some(code) = options.legacy.answer("h5repack")? {
         return Ok(code);
     }
+    pentad_engine::set_chunk_cache_budget(CHUNK_CACHE);
     let ([from, to], rules, storage) = (options.names()?, options.rules()?, options.storage.each());
     let (input, mut access) = (storage[0].open(from)?, storage[1].access(to)?);
     options.format.adjust_access(&mut access)?;
