@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use pentad_testkit::{Peer, cargo_on_rivals, output};
+use pentad_testkit::{Mpi, Peer, cargo_on_rivals, output};
 use xshell::{Shell, cmd};
 
 use crate::dist;
@@ -16,6 +16,9 @@ pub fn lint(shell: &Shell) -> Result<()> {
     cmd!(shell, "cargo fmt --all --check").run()?;
     cmd!(shell, "cargo clippy --workspace --all-targets --features pentad-conformance/full -- --deny warnings")
         .run()?;
+    let features = "pentad/mpi,pentad-capi/mpi,pentad-cli/mpi";
+    let options = ["--workspace", "--all-targets", "--features", features, "--", "--deny", "warnings"];
+    output(Mpi::on_path().cargo("clippy", "dev").args(options));
     output(Peer::Deny.command("cargo-deny").args(["check", "licenses", "bans"]).current_dir(shell.current_dir()));
     output(cargo_on_rivals("fmt").arg("--check"));
     output(cargo_on_rivals("clippy").args(["--", "--deny", "warnings"]));

@@ -70,6 +70,8 @@ mod library;
 mod link;
 mod listing;
 mod location;
+#[cfg(feature = "mpi")]
+mod mpi;
 mod object;
 mod plist;
 mod reference;

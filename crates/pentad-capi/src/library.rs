@@ -35,6 +35,11 @@ pub fn start() {
 }
 
 extern "C" fn at_exit() {
+    close_all();
+}
+
+/// Closes what the program has left open, unless it has asked us not to.
+pub fn close_all() {
     static SITE: crate::ffi::Site = crate::ffi::Site { name: "exit", frame: None, always: false, clears: true };
     if CLOSES_AT_EXIT.load(Ordering::Relaxed) {
         SITE.run(&mut H5close);

@@ -19,6 +19,7 @@ mod object;
 mod operation;
 mod options;
 pub mod pool;
+mod ranks;
 mod scales;
 mod space;
 mod storage;
@@ -42,4 +43,5 @@ pub use object::{
 pub use operation::{Operation, Outcome};
 pub use options::{Access, Creation, IfExists};
 pub use pentad_store::Recovery;
+pub use ranks::Communicator;
 pub use space::{Alignment, FreeSection, Kind};

@@ -2,12 +2,14 @@
 //!
 //! Everything here panics on failure, so that a test cannot pass without its oracle.
 
+mod mpi;
 mod peer;
 mod python;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+pub use mpi::{Mpi, dist_mpi};
 pub use peer::{Peer, corpus, corpus_files, shared};
 pub use python::{h5py, python, python_tools};
 

@@ -17,6 +17,14 @@ pub enum Peer {
     Rivals,
     /// CMake and a Fortran compiler, to build clients with.
     Builders,
+    /// MPICH, with parallel libhdf5 2.2.0 and its tools.
+    Mpich,
+    /// Open MPI.
+    OpenMpi,
+    /// h5py built for MPICH, with mpi4py and pytest.
+    ParallelPython,
+    /// libclang, with which the bindings to MPI are made.
+    Clang,
     /// cargo-deny.
     Deny,
     /// nginx, and rclone as an S3 server.
@@ -33,6 +41,12 @@ impl Peer {
             Self::Rivals => ("rivals", "hdf5=1.14.6=nompi* cmake python=3.11 tensorstore"),
             Self::Servers => ("servers", "nginx rclone openssl"),
             Self::Builders => ("builders", "cmake make gfortran"),
+            Self::Mpich => ("mpi", "hdf5=2.2.0=mpi_mpich*"),
+            Self::OpenMpi => ("openmpi", "openmpi"),
+            Self::ParallelPython => {
+                ("mpi-python", "python=3.11 hdf5=2.2.0=mpi_mpich* h5py=3.16=mpi_mpich* mpi4py pytest pytest-mpi")
+            }
+            Self::Clang => ("clang", "libclang"),
             Self::Old => ("old", "hdf5=1.8.20"),
             Self::Deny => ("deny", "cargo-deny"),
         }

@@ -8,7 +8,7 @@ use xshell::{Shell, cmd};
 
 use super::c_api::{self, Interface};
 
-pub fn install(shell: &Shell, built: &Path, dist: &Path) -> Result<()> {
+pub fn install(shell: &Shell, built: &Path, dist: &Path, is_parallel: bool) -> Result<()> {
     let lib = shell.create_dir(dist.join("lib"))?;
     let core = lib.join("libhdf5.so.320.2.0");
     shell.copy_file(built.join("libhdf5.so"), &core)?;
@@ -24,10 +24,12 @@ pub fn install(shell: &Shell, built: &Path, dist: &Path) -> Result<()> {
         shell.write_file(lib.join(format!("pkgconfig/{name}.pc")), description)?;
     }
     let cmake = lib.join("cmake/hdf5");
-    shell.write_file(cmake.join("hdf5-config.cmake"), include_str!("templates/hdf5-config.cmake"))?;
+    let config =
+        include_str!("templates/hdf5-config.cmake").replace("@PARALLEL@", if is_parallel { "ON" } else { "OFF" });
+    shell.write_file(cmake.join("hdf5-config.cmake"), config)?;
     shell.write_file(cmake.join("hdf5-config-version.cmake"), include_str!("templates/hdf5-config-version.cmake"))?;
 
-    for (name, text) in c_api::headers(&Interface::scan()?) {
+    for (name, text) in c_api::headers(&Interface::scan(is_parallel)?) {
         shell.write_file(dist.join("include").join(name), text)?;
     }
     Ok(())
@@ -35,5 +37,5 @@ pub fn install(shell: &Shell, built: &Path, dist: &Path) -> Result<()> {
 
 /// Rewrites the docs' table of what the library supports.
 pub fn write_docs(shell: &Shell) -> Result<()> {
-    Ok(shell.write_file("docs/c-api.md", c_api::support_table(&Interface::scan()?))?)
+    Ok(shell.write_file("docs/c-api.md", c_api::support_table(&Interface::scan(true)?))?)
 }

@@ -10,6 +10,7 @@ const CORE_NAMES: &str = "H5public H5api_adpt H5ACpublic H5Apublic H5Cpublic H5D
     H5Opublic H5PLpublic H5Ppublic H5Rpublic H5Spublic H5TSdevelop H5Tdevelop H5Tpublic H5VLnative H5VLpublic \
     H5Zdevelop H5Zpublic";
 const HIGH_LEVEL_NAMES: &str = "H5DOpublic H5DSpublic H5IMpublic H5LDpublic H5LTpublic H5PTpublic H5TBpublic";
+const PARALLEL: &str = "#define H5_HAVE_PARALLEL 1\n#define H5_HAVE_PARALLEL_FILTERED_WRITES 1\n";
 
 /// Each header's file name and text.
 pub fn headers(interface: &Interface) -> Vec<(String, String)> {
@@ -26,10 +27,11 @@ pub fn headers(interface: &Interface) -> Vec<(String, String)> {
         .replace("@IDS@", &interface.ids.iter().map(id).collect::<String>())
         .replace("@ALIASES@", &aliases())
         .replace("@FUNCTIONS@", &functions(false));
+    let parallel = if interface.is_parallel { PARALLEL } else { "" };
     let mut headers = vec![
         ("hdf5.h".into(), core),
         ("hdf5_hl.h".into(), include_str!("../templates/hdf5_hl.h").replace("@FUNCTIONS@", &functions(true))),
-        ("H5pubconf.h".into(), include_str!("../templates/H5pubconf.h").into()),
+        ("H5pubconf.h".into(), include_str!("../templates/H5pubconf.h").replace("@PARALLEL@", parallel)),
         ("H5PLextern.h".into(), include_str!("../templates/H5PLextern.h").into()),
         ("H5version.h".into(), versions::header()),
     ];

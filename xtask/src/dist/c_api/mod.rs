@@ -12,6 +12,8 @@ pub use support::support_table;
 /// Everything that `pentad-capi` offers, in C's words.
 #[derive(Default)]
 pub struct Interface {
+    /// Whether it has the folders and files named `mpi`.
+    is_parallel: bool,
     /// Each macro's name and value.
     constants: Vec<(String, String)>,
     types: Vec<Type>,

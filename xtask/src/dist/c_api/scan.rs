@@ -9,8 +9,8 @@ use syn::{Attribute, Item, ItemFn, ItemMacro};
 use super::{Function, Interface, Support, Type, translate};
 
 impl Interface {
-    pub fn scan() -> Result<Self> {
-        let mut interface = Self::default();
+    pub fn scan(is_parallel: bool) -> Result<Self> {
+        let mut interface = Self { is_parallel, ..Self::default() };
         interface.folder(&pentad_testkit::workspace().join("crates/pentad-capi/src"))?;
         interface.functions.sort_by(|a, b| (a.family(), &a.name).cmp(&(b.family(), &b.name)));
         Ok(interface)
@@ -18,6 +18,7 @@ impl Interface {
 
     fn folder(&mut self, folder: &Path) -> Result<()> {
         let mut paths = folder.read_dir()?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+        paths.retain(|path| self.is_parallel || path.file_stem().is_none_or(|stem| stem != "mpi"));
         paths.sort();
         for path in paths {
             if path.is_dir() {

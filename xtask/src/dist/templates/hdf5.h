@@ -15,6 +15,12 @@
 #include "H5pubconf.h"
 #include "H5version.h"
 
+#ifdef H5_HAVE_PARALLEL
+#define MPICH_SKIP_MPICXX 1
+#define OMPI_SKIP_MPICXX 1
+#include <mpi.h>
+#endif
+
 #define H5_DLL __attribute__((visibility("default")))
 #define H5_DLLVAR extern H5_DLL
 #define H5HL_DLL H5_DLL
