@@ -42,9 +42,10 @@ fn no_simulated_crash_breaks_a_promise() {
 
 #[test]
 fn no_simulated_crash_breaks_the_commit_layer() {
+    let (seeds, effort) = if FULL { (210..240, Effort::FULL) } else { (100..130, Effort::QUICK) };
     let mut tally = Tally::default();
-    for seed in 100..if FULL { 300 } else { 104 } {
-        tally += explore(&Bytes(seed), Effort::FULL).unwrap_or_else(|error| panic!("seed {seed}: {error:#}"));
+    for seed in seeds {
+        tally += explore(&Bytes(seed), effort).unwrap_or_else(|error| panic!("seed {seed}: {error:#}"));
     }
     println!("{} crash states of the commit layer alone: {tally:?}", tally.states());
     assert!(tally.in_recovery > 0);

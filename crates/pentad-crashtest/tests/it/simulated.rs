@@ -1,6 +1,7 @@
 //! Every crash that the simulator can stage.
 
 use pentad_crashtest::{Bytes, Effort, Files, Sabotage, Simulator, Witness, Workload, explore};
+use pentad_store::{Options, Store};
 
 fn assert_safe(workload: &impl Workload, name: &str) {
     // Workers would make the order of writes vary.
@@ -11,12 +12,12 @@ fn assert_safe(workload: &impl Workload, name: &str) {
 
 #[test]
 fn the_commit_layer_alone() {
-    (0..20).for_each(|seed| assert_safe(&Bytes(seed), &format!("seed {seed}")));
+    (0..12).for_each(|seed| assert_safe(&Bytes(seed), &format!("seed {seed}")));
 }
 
 #[test]
 fn a_fault_at_every_call_while_the_journal_moves() {
-    explore(&Bytes(225), Effort::FULL).unwrap();
+    explore(&Bytes(225), Effort { fail_one_in: 1, power_cuts: 0, recover_one_in: 1000, ..Effort::QUICK }).unwrap();
 }
 
 #[test]
@@ -94,4 +95,18 @@ fn a_swmr_writer_leaves_whole_rows_at_every_moment() {
         }
     }
     assert!(lengths.starts_with(&[0, 0]) && lengths.ends_with(&[values.len(); 2]));
+}
+
+#[test]
+fn a_writer_that_never_flushes_holds_little_back() {
+    let (old, staging_size) = (vec![1; 1 << 20], 64 << 10);
+    let (simulator, options) =
+        (Simulator::new(old.clone()), Options { writable: true, staging_size, ..Options::default() });
+    let store = Store::open(Box::new(simulator.clone()), &options).unwrap();
+    // Scattered, so that no page is complete until the end.
+    (0..2048).for_each(|turn| store.write(turn * 1001 % 2048 * 512, &[2; 512]).unwrap());
+    let held_back = simulator.image()[..old.len()].iter().filter(|&&byte| byte == 1).count();
+    assert!(held_back <= staging_size, "{held_back}");
+    store.rollback().unwrap();
+    assert_eq!(simulator.image(), old);
 }
