@@ -119,7 +119,7 @@ static void named(void) {
 int main(void) {
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     hid_t types[] = {
-        H5T_STD_I32LE, H5T_STD_U8BE, H5T_IEEE_F64LE, H5T_NATIVE_LDOUBLE, H5T_VAX_F32, H5T_STD_B16LE, H5T_UNIX_D32LE,
+        H5T_STD_I32LE, H5T_STD_U8BE, H5T_IEEE_F64LE, H5T_NATIVE_LDOUBLE, H5T_VAX_F32, H5T_IEEE_F16BE, H5T_STD_B16LE, H5T_UNIX_D32LE,
         H5T_FORTRAN_S1, string_type(H5T_VARIABLE), H5Tcreate(H5T_OPAQUE, 5), H5T_STD_REF_OBJ, H5T_STD_REF,
         record(0), colours(), H5Tcreate(H5T_ENUM, 2), H5Tvlen_create(H5T_STD_I16LE), H5T_COMPLEX_IEEE_F32LE,
         H5Tarray_create2(H5T_STD_I32LE, 2, DIMS(2, 3)), H5Tarray_create2(string_type(3), 1, DIMS(2)),

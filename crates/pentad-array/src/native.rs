@@ -39,7 +39,7 @@ pub fn native_with(datatype: &Datatype, placement: Placement) -> Result<Datatype
     Ok(match &datatype.class {
         Class::Integer { bits, signed } => Datatype::integer(whole_size(bits.precision), *signed, ByteOrder::NATIVE),
         Class::Bitfield(bits) => Datatype::bitfield(whole_size(bits.precision), ByteOrder::NATIVE),
-        Class::Float(float) if (datatype.size, float.exponent_size) == (2, 5) => Datatype::F16,
+        // Few C programs know half precision, so it becomes `float`.
         Class::Float(_) => FLOATS[1..].iter().find(|native| native.size >= datatype.size).unwrap_or(&FLOATS[3]).clone(),
         Class::Time(_) => return Err(Error::Inconvertible("a time has no native type".into())),
         Class::String(_) | Class::Opaque(_) | Class::VarString(_) | Class::Reference(_) => datatype.placed(placement),

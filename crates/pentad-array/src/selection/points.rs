@@ -8,11 +8,21 @@ use super::Region;
 use crate::{Error, Result};
 
 /// Coordinates of single elements, in the order in which they are transferred.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub struct Points {
     coords: Arc<Vec<u64>>,
+    /// The room at the start of `coords`, for points that are put first.
+    room: usize,
     bounds: Region,
 }
+
+impl PartialEq for Points {
+    fn eq(&self, other: &Self) -> bool {
+        self.bounds == other.bounds && self.coords() == other.coords()
+    }
+}
+
+impl Eq for Points {}
 
 impl Points {
     pub(super) fn new(rank: usize, coords: Vec<u64>) -> Result<Self> {
@@ -22,7 +32,7 @@ impl Points {
         let nothing = std::ops::Range { start: u64::MAX, end: 0 };
         let mut bounds = smallvec::smallvec![nothing; rank];
         widen(&mut bounds, &coords)?;
-        Ok(Self { coords: Arc::new(coords), bounds })
+        Ok(Self { coords: Arc::new(coords), room: 0, bounds })
     }
 
     /// The number of axes.
@@ -34,24 +44,24 @@ impl Points {
     /// The number of points.
     #[inline]
     pub fn len(&self) -> usize {
-        self.coords.len() / self.rank()
+        self.coords().len() / self.rank()
     }
 
     /// Whether there are no points.
     pub fn is_empty(&self) -> bool {
-        self.coords.is_empty()
+        self.coords().is_empty()
     }
 
     /// The coordinates of one point after another.
     #[inline]
     pub fn coords(&self) -> &[u64] {
-        &self.coords
+        &self.coords[self.room..]
     }
 
     /// The points.
     #[inline]
     pub fn iter(&self) -> std::slice::ChunksExact<'_, u64> {
-        self.coords.chunks_exact(self.rank())
+        self.coords().chunks_exact(self.rank())
     }
 
     /// The smallest box around the points.
@@ -68,8 +78,15 @@ impl Points {
 
     /// Adds points before the others.
     pub fn prepend(&mut self, coords: &[u64]) -> Result<()> {
-        self.append(coords)?;
-        Arc::make_mut(&mut self.coords).rotate_right(coords.len());
+        widen(&mut self.bounds, coords)?;
+        let all = Arc::make_mut(&mut self.coords);
+        if self.room < coords.len() {
+            let more = coords.len() + all.len();
+            all.splice(..0, std::iter::repeat_n(0, more));
+            self.room += more;
+        }
+        self.room -= coords.len();
+        all[self.room..][..coords.len()].copy_from_slice(coords);
         Ok(())
     }
 }

@@ -208,8 +208,8 @@ fn native_types_are_libhdf5s() {
             print(h5py.h5t.typewrap(native(c.c_int64(given.id), 0)).equal(ours))
     ";
     let mut types = [numbers(), composites(&mut Rng::with_seed(3))].concat();
-    // Releases differ on these; 2.2 chooses `float`.
-    types.retain(|datatype| !matches!(datatype.class, Class::Float(_)) || datatype.size > 1);
+    // Builds differ on these; conda-forge's 2.2 chooses `float`.
+    types.retain(|datatype| !matches!(datatype.class, Class::Float(_)) || datatype.size > 2);
     let cases: Vec<_> =
         types.iter().map(|datatype| [encoded(datatype), encoded(&native(datatype).unwrap())].join(" ")).collect();
     let answers = ask(SCRIPT, &cases);

@@ -8,7 +8,7 @@ use pentad_array::{Arena, native_with};
 use pentad_format::Datatype;
 use pentad_format::datatype::{ByteOrder, Class, Padding};
 
-use super::read::{change_leaves, held};
+use super::read::change_leaves;
 use super::{Extent, Source};
 use crate::console::Output;
 
@@ -31,8 +31,7 @@ pub enum Form {
 pub fn write_binary(source: Source, extent: &Extent, form: Form, out: &mut Output) -> Result<()> {
     let mut datatype = match form {
         Form::File => source.datatype().placed(Arena::PLACEMENT),
-        Form::Native => held(source.datatype(), Arena::PLACEMENT)?,
-        Form::Le | Form::Be => native_with(source.datatype(), Arena::PLACEMENT)?,
+        Form::Native | Form::Le | Form::Be => native_with(source.datatype(), Arena::PLACEMENT)?,
     };
     if matches!(form, Form::Le | Form::Be) {
         let order = if form == Form::Le { ByteOrder::Little } else { ByteOrder::Big };

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use anyhow::Result;
 use bytemuck::pod_read_unaligned as load;
 use foldhash::HashMap;
-use pentad_array::{Arena, Number};
+use pentad_array::{Arena, Number, native_with};
 use pentad_engine::{Element, File};
 use pentad_format::Datatype;
 use pentad_format::datatype::{Class, Padding, ReferenceKind};
 
 use super::escape::{self, Hex, Table};
 use super::pen::FILLER;
-use super::read::{Batch, has_references, held};
+use super::read::{Batch, has_references};
 use super::{Bits, INDENT, Places, Style, Template};
 use crate::console::{Name, Spaces, Text};
 
@@ -100,7 +100,7 @@ impl Writer {
     /// For elements that `file` stores as `stored`, on lines that are indented to `level`.
     pub fn new(stored: &Datatype, file: &File, places: &Arc<Places>, style: Style, level: usize) -> Result<Self> {
         let is_raw = style.is_raw && !stored.is_indirect();
-        let datatype = if is_raw { stored.clone() } else { held(stored, Arena::PLACEMENT)? };
+        let datatype = if is_raw { stored.clone() } else { native_with(stored, Arena::PLACEMENT)? };
         let root = if is_raw { Node::Bytes } else { Node::new(&datatype, &style, level) };
         Ok(Self { datatype, style, root, references: has_references(stored).then(|| (file.clone(), places.clone())) })
     }

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use pentad_array::{Arena, MemoryMut, Rules, Selection, native_with};
+use pentad_array::{Arena, MemoryMut, Rules, Selection};
 use pentad_engine::{Attribute, Dataset, File};
-use pentad_format::datatype::{Class, Placement};
+use pentad_format::datatype::Class;
 use pentad_format::{Dataspace, Datatype};
 
 use super::Extent;
@@ -118,17 +118,6 @@ impl Batch {
 
 pub fn has_references(datatype: &Datatype) -> bool {
     datatype.contains(&|class| matches!(class, Class::Reference(_)))
-}
-
-/// The type that h5dump holds `stored` in: the native one, where C has no half precision.
-pub fn held(stored: &Datatype, placement: Placement) -> Result<Datatype> {
-    let is_small = |class: &Class| matches!(class, Class::Float(float) if float.bits.precision <= 16);
-    if !stored.contains(&is_small) {
-        return Ok(native_with(stored, placement)?);
-    }
-    let mut widened = stored.clone();
-    change_leaves(&mut widened, &|leaf| leaf.size = if is_small(&leaf.class) { leaf.size.max(4) } else { leaf.size });
-    Ok(native_with(&widened, placement)?)
 }
 
 /// Calls `change` on each number, string and enumeration in `datatype`.
