@@ -54,11 +54,7 @@ impl Attribute {
     }
 
     pub(crate) fn elements(&self) -> Result<Elements> {
-        self.elements_as(self.datatype())
-    }
-
-    pub(crate) fn elements_as(&self, datatype: &Datatype) -> Result<Elements> {
-        let mut elements = Elements::new(datatype);
+        let mut elements = Elements::new(self.datatype());
         elements
             .fetch_within(usize::MAX, self.dataspace().element_count(), |memory| self.read(memory))
             .map(|_| elements)

@@ -46,3 +46,12 @@ fn pandas_stores_work() {
     assert_eq!(on_libhdf5("append"), "6000\n");
     assert_eq!(python_on_pentad("stores.py", folder.path(), &["append"]), "9000\n");
 }
+
+#[cfg(feature = "full")]
+#[test]
+fn the_suite_of_pytables_passes() {
+    let printed = python_on_pentad("pytables.py", tempfile::tempdir().unwrap().path(), &[]);
+    let passed: usize = printed.lines().last().unwrap().parse().unwrap();
+    println!("{passed} passed");
+    assert!(passed >= 6697);
+}

@@ -5,8 +5,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::Result;
-use pentad_engine::pool::{self, Task};
 use pentad_array::native_with;
+use pentad_engine::pool::{self, Task};
 use pentad_format::datatype::Placement;
 
 use super::extent::Run;
@@ -30,7 +30,8 @@ struct Piece {
 pub fn write_text(source: Source, extent: &Extent, writer: Writer, pen: &mut Pen, out: &mut Output) -> Result<()> {
     let (space, writer, gap) = (source.dataspace(), Arc::new(writer), pen.rules.gap);
     let (dims, size) = (space.dims(), writer.datatype.size);
-    let size_in_c = if writer.datatype.is_indirect() { native_with(source.datatype(), Placement::C)?.size } else { size };
+    let size_in_c =
+        if writer.datatype.is_indirect() { native_with(source.datatype(), Placement::C)?.size } else { size };
     let (runs, left) = (extent.runs(dims, size_in_c as u64), extent.count(dims));
     let shows_progress = !out.is_terminal();
     let mut layout =

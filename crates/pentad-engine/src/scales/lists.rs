@@ -1,6 +1,6 @@
 //! The two attributes that record an attachment.
 
-use pentad_array::Arena;
+use pentad_array::{Arena, Item, Memory, MemoryMut, Rules, Sink, Source};
 use pentad_format::datatype::{Class, Member, ReferenceKind};
 use pentad_format::reference::Reference;
 use pentad_format::{Dataspace, Datatype};
@@ -63,11 +63,21 @@ impl ScaleLists {
     }
 }
 
-/// The datasets that use a scale, each with its axis.
+/// The address of a dataset that uses a scale, and its axis.
+pub(super) type User = [u8; 12];
+
+pub(super) fn user(dataset: &Object, axis: usize) -> User {
+    let mut user = User::default();
+    user[..8].copy_from_slice(&dataset.address().to_le_bytes());
+    user[8..].copy_from_slice(&(axis as u32).to_ne_bytes());
+    user
+}
+
+/// The users of a scale. Each attachment rewrites them all, so they are kept close to their stored form.
 pub(super) struct Users {
-    /// Writers differ in the members' names and in the integer.
+    /// Writers differ in the members' names, in the kind of reference and in the integer.
     stored: Datatype,
-    pub all: Vec<(Reference, u32)>,
+    pub all: Vec<User>,
 }
 
 impl Users {
@@ -77,21 +87,20 @@ impl Users {
             let members = [member("dataset", 0, OBJECT), member("dimension", 8, Datatype::U32)];
             return Ok(Self { stored: Datatype::compound(16, members), all: Vec::new() });
         };
-        let stored = attribute.datatype().clone();
-        let Elements { datatype, bytes, arena } = attribute.elements_as(&Self::in_memory(&stored)?)?;
-        let user = |record: &[u8]| {
-            let (reference, axis) = record.split_at(OBJECT.size);
-            Ok((arena.reference(reference)?, bytemuck::pod_read_unaligned(axis)))
-        };
-        Ok(Self { stored, all: bytes.chunks_exact(datatype.size).map(user).collect::<Result<_>>()? })
+        let (stored, count) = (attribute.datatype().clone(), attribute.dataspace().element_count());
+        let ((datatype, rules), mut all) = (Self::in_memory(&stored)?, vec![User::default(); count as usize]);
+        attribute
+            .read(MemoryMut::flat(&datatype, all.as_flattened_mut()).with_rules(rules).with_sink(&mut Addresses))?;
+        Ok(Self { stored, all })
     }
 
-    fn in_memory(stored: &Datatype) -> Result<Datatype> {
+    /// The type of a [`User`], and the rules under which an original reference is simply copied.
+    fn in_memory(stored: &Datatype) -> Result<(Datatype, Rules)> {
         match stored.members() {
-            [dataset, axis] if is_reference(&dataset.datatype) => Ok(Datatype::packed([
-                (dataset.name.clone(), dataset.datatype.placed(Arena::PLACEMENT)),
-                (axis.name.clone(), Datatype::U32),
-            ])),
+            [dataset, axis] if is_reference(&dataset.datatype) => Ok((
+                Datatype::packed([(dataset.name.clone(), OBJECT), (axis.name.clone(), Datatype::U32)]),
+                if dataset.datatype.class == OBJECT.class { Rules::Libhdf5 } else { Rules::Exact },
+            )),
             _ => Err(malformed(REFERENCE_LIST)),
         }
     }
@@ -100,12 +109,38 @@ impl Users {
         if self.all.is_empty() {
             return remove(scale, REFERENCE_LIST);
         }
-        let shape = Dataspace::fixed(&[self.all.len() as u64]);
-        let mut value = Elements::new(&Self::in_memory(&self.stored)?);
-        for (reference, axis) in self.all {
-            value.bytes.extend(value.arena.push_reference(reference));
-            value.bytes.extend(axis.to_ne_bytes());
-        }
-        value.with_memory(|value| put(scale, REFERENCE_LIST, &self.stored, shape, value))
+        let (shape, (datatype, rules)) = (Dataspace::fixed(&[self.all.len() as u64]), Self::in_memory(&self.stored)?);
+        let value = Memory::flat(&datatype, self.all.as_flattened()).with_rules(rules);
+        put(scale, REFERENCE_LIST, &self.stored, shape, value.shorten().with_source(&mut Addresses))
+    }
+}
+
+/// Holds revised references as the original ones are held: as addresses.
+struct Addresses;
+
+impl Source for Addresses {
+    fn load(&mut self, _: &[u8], _: Item) -> pentad_array::Result<Option<&[u8]>> {
+        Err(pentad_array::Error::external(malformed(REFERENCE_LIST)))
+    }
+
+    fn load_reference(&mut self, descriptor: &[u8], _: ReferenceKind) -> pentad_array::Result<Reference> {
+        let address = u64::from_le(bytemuck::pod_read_unaligned(descriptor));
+        Ok(Reference { object: (address != 0).then_some(address), ..Reference::default() })
+    }
+}
+
+impl Sink for Addresses {
+    fn store(&mut self, _: Option<&[u8]>, _: Item, _: &mut [u8]) -> pentad_array::Result<()> {
+        Err(pentad_array::Error::external(malformed(REFERENCE_LIST)))
+    }
+
+    fn store_reference(
+        &mut self,
+        value: &Reference,
+        _: ReferenceKind,
+        descriptor: &mut [u8],
+    ) -> pentad_array::Result<()> {
+        descriptor.copy_from_slice(&value.object.unwrap_or(0).to_le_bytes());
+        Ok(())
     }
 }

@@ -6,11 +6,13 @@ mod lists;
 mod text;
 
 use bstr::BString;
+use pentad_array::{Memory, Rules};
 use pentad_format::datatype::{Charset, Padding};
 use pentad_format::reference::Reference;
 use pentad_format::{Dataspace, Datatype};
 
 use self::lists::{DIMENSION_LIST, ScaleLists, Users};
+use crate::elements::Elements;
 use crate::{Attribute, AttributeSpec, Dataset, DatasetAccess, Error, Object, Result};
 
 const CLASS: &[u8] = b"CLASS";
@@ -54,7 +56,7 @@ impl Dataset {
                 return Err(Error::invalid("a dataset that has dimension scales cannot be one"));
             }
             // This list is the one that can outgrow its header, so it comes first.
-            let user = (Reference::to_object(self.address()), axis as u32);
+            let user = lists::user(self, axis);
             if !users.all.contains(&user) {
                 users.all.push(user);
                 users.store(scale)?;
@@ -72,11 +74,11 @@ impl Dataset {
     pub fn detach_scale(&self, axis: usize, scale: &Dataset) -> Result<()> {
         self.edit_scales(|| {
             let (mut lists, mut users) = self.both_ends(axis, scale)?;
-            let (reference, user) = (Reference::to_object(scale.address()), Reference::to_object(self.address()));
+            let (reference, user) = (Reference::to_object(scale.address()), lists::user(self, axis));
             if lists.axes[axis].extract_if(.., |found| *found == reference).count() == 0 {
                 return Err(Error::invalid(format!("that scale is not attached to axis {axis}")));
             }
-            users.all.retain(|found| (&found.0, found.1) != (&user, axis as u32));
+            users.all.retain(|found| *found != user);
             users.store(scale).and_then(|()| lists.store(self))
         })
     }
@@ -85,7 +87,7 @@ impl Dataset {
     pub fn has_scale(&self, axis: usize, scale: &Dataset) -> Result<bool> {
         let (lists, users) = self.both_ends(axis, scale).map_err(|error| self.blame(error))?;
         Ok(lists.axes[axis].contains(&Reference::to_object(scale.address()))
-            && users.all.contains(&(Reference::to_object(self.address()), axis as u32)))
+            && users.all.contains(&lists::user(self, axis)))
     }
 
     /// How many scales `axis` has.
@@ -163,16 +165,19 @@ fn find(object: &Object, name: &[u8]) -> Result<Option<Attribute>> {
 }
 
 /// Gives the attribute `name` a type, a shape and a value. If that fails, the old one stays.
-fn put(object: &Object, name: &[u8], stored: &Datatype, shape: Dataspace, value: pentad_array::Memory) -> Result<()> {
+fn put(object: &Object, name: &[u8], stored: &Datatype, shape: Dataspace, value: Memory) -> Result<()> {
     let spec = AttributeSpec::new(stored.clone(), shape);
     let Some(old) = find(object, name)? else { return object.create_attribute(name, &spec, Some(value)).map(drop) };
     if (old.datatype(), old.dataspace()) == (&stored.placed(object.file().placement()), &spec.dataspace) {
         return old.write(value);
     }
-    let (old_spec, elements) = (old.spec()?, old.elements()?);
+    // These rules copy the original references as they are, which is much quicker for a long list.
+    let (old_spec, mut kept) = (old.spec()?, Elements::new(old.datatype()));
+    kept.fetch_within(usize::MAX, old.dataspace().element_count(), |room| old.read(room.with_rules(Rules::Libhdf5)))?;
+    let restore = |old: Memory| object.create_attribute(name, &old_spec, Some(old.with_rules(Rules::Libhdf5)));
     object.delete_attribute(name)?;
     match object.create_attribute(name, &spec, Some(value)) {
         Ok(_) => Ok(()),
-        Err(error) => elements.with_memory(|old| object.create_attribute(name, &old_spec, Some(old))).and(Err(error)),
+        Err(error) => kept.with_memory(restore).and(Err(error)),
     }
 }
