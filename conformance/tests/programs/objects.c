@@ -25,6 +25,10 @@ static herr_t on_name(hid_t group, const char *name, void *unused) {
     return printf("name %s\n", name) < 0;
 }
 
+static herr_t give_up(hid_t group, const char *name, void *unused) {
+    return -5;
+}
+
 static hid_t follow(const char *name, hid_t group, const void *path, size_t size, hid_t access, hid_t transfer) {
     return H5Oopen(group, path, access);
 }
@@ -72,7 +76,9 @@ static void links(hid_t file, hid_t group) {
     outside = H5Oopen(group, "outside", access);
     SHOW(H5Lcreate_soft("x", outside, "refused", D, D));
     SHOW(H5Ldelete(group, "hard", D)), SHOW(H5Lmove(group, "b", file, "moved", D, D)), name_of(b);
+    hid_t below = H5Gopen2(file, "moved/c", D);
     SHOW(H5Lcopy(group, "dangling", file, "copied", D, D)), SHOW(H5Gmove(file, "moved", "a/b"));
+    name_of(below), H5Gclose(below);
     SHOW(H5Ldelete_by_idx(group, ".", H5_INDEX_CRT_ORDER, H5_ITER_INC, 1, D));
 
     H5L_class_t class = {.version = H5L_LINK_CLASS_T_VERS, .id = 70, .trav_func = follow};
@@ -93,11 +99,14 @@ static void attributes(hid_t file, hid_t group) {
     SHOW(H5Acreate2(group, "ra", H5T_STD_I8LE, space, D, D)), SHOW(H5Aopen(group, "absent", D));
     SHOW(H5Aiterate2(group, H5_INDEX_NAME, H5_ITER_DEC, &(hsize_t){1}, on_attribute, NULL));
     SHOW(H5Adelete_by_idx(file, "a", H5_INDEX_NAME, H5_ITER_INC, 0, D)), SHOW(H5Aexists(group, "a"));
+    SHOW(H5Aiterate1(group, NULL, give_up, NULL) == -5), SHOW(H5Giterate(file, "a", NULL, give_up, NULL) == -5);
     SHOW(H5Aiterate1(group, NULL, on_name, NULL)), SHOW(H5Aget_num_attrs(group));
     hid_t attribute = H5Aopen_by_idx(group, ".", H5_INDEX_CRT_ORDER, H5_ITER_INC, 1, D, D);
     SHOW(H5Arename(group, "ebra", "renamed")), SHOW(H5Aget_name(attribute, sizeof text, text)), puts(text);
     SHOW(H5Aread(attribute, H5T_NATIVE_DOUBLE, values)), SHOW(values[0]), SHOW(values[2]), name_of(attribute);
     H5Aclose(attribute), H5Sclose(space);
+    space = H5Screate(H5S_SCALAR), attribute = H5Acreate1(file, "scalar", H5T_NATIVE_DOUBLE, space, D);
+    SHOW(H5Awrite(attribute, H5T_NATIVE_DOUBLE, values)), H5Aclose(attribute), H5Sclose(space);
 }
 
 static void files(hid_t file, hid_t group) {

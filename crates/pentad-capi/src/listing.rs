@@ -42,7 +42,7 @@ impl Sequence {
         let mut next = first;
         let mut step = |item: &M::Item| {
             next += 1;
-            let outcome = visit(item).and_then(verdict);
+            let outcome = visit(item).map(verdict);
             position.set(next);
             outcome
         };
@@ -71,9 +71,13 @@ pub trait Members {
     fn all(&self, order: Order) -> pentad_engine::Result<Vec<Self::Item>>;
 }
 
-/// What an iteration's callback returned, unless that means failure.
-pub fn verdict(returned: herr_t) -> Result<herr_t> {
-    if returned < 0 { Err(Error::new(&H5E_SYM, &H5E_BADITER, "iteration operator failed")) } else { Ok(returned) }
+/// What an iteration's callback returned. A failure is reported, and the program gets its own value back.
+pub fn verdict(returned: herr_t) -> herr_t {
+    if returned < 0 {
+        Error::new(&H5E_SYM, &H5E_BADITER, "iteration operator failed").push("the callback");
+        crate::error::stack::report();
+    }
+    returned
 }
 
 /// The callback of an iteration, which the program must give.

@@ -1,5 +1,7 @@
 //! The dataspace message: how many elements an object has, and how far it may grow.
 
+use std::hint::black_box;
+
 use smallvec::SmallVec;
 
 use crate::{Bounds, Decoder, Encoder, Error, Result};
@@ -49,13 +51,14 @@ impl Dataspace {
     /// The size of each axis; empty for a scalar or null dataspace.
     #[inline]
     pub fn dims(&self) -> &[u64] {
-        if let Self::Simple { dims, .. } = self { dims } else { &[] }
+        // Keeps the optimiser from testing the vector before the variant, which valgrind reports in C programs.
+        if let Self::Simple { dims, .. } = self { black_box(dims) } else { &[] }
     }
 
     /// The largest size of each axis.
     #[inline]
     pub fn max_dims(&self) -> &[u64] {
-        if let Self::Simple { max, .. } = self { max } else { &[] }
+        if let Self::Simple { max, .. } = self { black_box(max) } else { &[] }
     }
 
     /// The number of axes.

@@ -137,7 +137,7 @@ pub fn H5Dchunk_iter(
         outcome = callback(chunk.start.as_ptr(), chunk.mask, chunk.offset, chunk.size, data);
         if outcome == 0 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     })?;
-    verdict(outcome)
+    Ok(verdict(outcome))
 }
 
 /// Tells how a dataset's chunks are found.

@@ -31,7 +31,7 @@ fn descend(
     let (group, sequence, mut names) = (group::require(group)?, Sequence::new(index, order)?, Names::default());
     let (id, mut outcome) = (id::Owned::new(id::create(OpenGroup(group.clone()))?), Ok(0));
     group.group().visit_with(sequence.order, sequence.is_reversed, &mut |step| {
-        outcome = visit(id.get(), names.lend(step.path), step.link).and_then(verdict);
+        outcome = visit(id.get(), names.lend(step.path), step.link).map(verdict);
         Ok(if matches!(outcome, Ok(0)) { Flow::Continue } else { Flow::Stop })
     })?;
     outcome

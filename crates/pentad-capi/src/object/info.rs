@@ -84,11 +84,11 @@ pub fn descend(
 ) -> Result<herr_t> {
     let (sequence, mut names) = (Sequence::new(index, order)?, Names::default());
     let id = id::Owned::new(location::id(start.clone())?);
-    let mut outcome = visit(id.get(), c".".as_ptr(), sight(&start, start.info()?.link_count)).and_then(verdict);
+    let mut outcome = visit(id.get(), c".".as_ptr(), sight(&start, start.info()?.link_count)).map(verdict);
     if matches!(outcome, Ok(0)) && start.kind() == ObjectKind::Group {
         start.group().visit_with(sequence.order, sequence.is_reversed, &mut |step| {
             if let Some(object) = step.object.filter(|object| object.is_first) {
-                outcome = visit(id.get(), names.lend(step.path), object).and_then(verdict);
+                outcome = visit(id.get(), names.lend(step.path), object).map(verdict);
             }
             Ok(if matches!(outcome, Ok(0)) { Flow::Continue } else { Flow::Stop })
         })?;

@@ -63,7 +63,8 @@ impl<'a> InBTree1<'a> {
 
     #[inline]
     fn is_before(&self, coords: &[u64], fence: Option<&Key>) -> bool {
-        fence.is_none_or(|fence| self.compare(coords, fence).is_lt())
+        // Keeps the optimiser from testing the key before the option, which valgrind reports in C programs.
+        fence.is_none_or(|fence| self.compare(coords, std::hint::black_box(fence)).is_lt())
     }
 }
 
