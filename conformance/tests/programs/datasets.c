@@ -82,6 +82,12 @@ int main(void) {
     SHOW(H5Dread_multi(2, both, types, all, all, D, (void *[]){values, words})), show_values(), puts(words[1]);
     H5Treclaim(text, pair, D, words), H5Dclose(strings), H5Dclose(dataset), H5Pclose(creation);
 
+    H5D_space_status_t status;
+    creation = H5Pcreate(H5P_DATASET_CREATE), H5Pset_external(creation, "outside.raw", 0, 8);
+    dataset = H5Dcreate2(file, "outside", H5T_NATIVE_INT, pair, D, creation, D);
+    SHOW(H5Dwrite(dataset, H5T_NATIVE_INT, H5S_ALL, H5S_ALL, D, values));
+    SHOW(H5Dget_space_status(dataset, &status)), SHOW(status), H5Dclose(dataset), H5Pclose(creation);
+
     creation = H5Pcreate(H5P_DATASET_CREATE);
     hid_t row = H5Screate_simple(1, (hsize_t[]){8}, NULL);
     H5Sselect_hyperslab(grid, H5S_SELECT_SET, (hsize_t[]){1, 0}, NULL, (hsize_t[]){1, 8}, NULL);

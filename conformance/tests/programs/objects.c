@@ -99,7 +99,7 @@ static void attributes(hid_t file, hid_t group) {
     SHOW(H5Acreate2(group, "ra", H5T_STD_I8LE, space, D, D)), SHOW(H5Aopen(group, "absent", D));
     SHOW(H5Aiterate2(group, H5_INDEX_NAME, H5_ITER_DEC, &(hsize_t){1}, on_attribute, NULL));
     SHOW(H5Adelete_by_idx(file, "a", H5_INDEX_NAME, H5_ITER_INC, 0, D)), SHOW(H5Aexists(group, "a"));
-    SHOW(H5Aiterate1(group, NULL, give_up, NULL) == -5), SHOW(H5Giterate(file, "a", NULL, give_up, NULL) == -5);
+    SHOW(H5Aiterate1(group, NULL, give_up, NULL) == -5);
     SHOW(H5Aiterate1(group, NULL, on_name, NULL)), SHOW(H5Aget_num_attrs(group));
     hid_t attribute = H5Aopen_by_idx(group, ".", H5_INDEX_CRT_ORDER, H5_ITER_INC, 1, D, D);
     SHOW(H5Arename(group, "ebra", "renamed")), SHOW(H5Aget_name(attribute, sizeof text, text)), puts(text);

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use pentad_testkit::{Peer, dist, output, shared};
+use pentad_testkit::{Peer, corpus, dist, output, shared};
 
 use super::{build, on_pentad, python_on_pentad, source};
 
@@ -44,6 +44,16 @@ fn ncgen_nccopy_and_ncdump_work() {
             assert_eq!(run(ncdump, &["-n", "sample", name]), expected, "{name}");
         }
     }
+}
+
+#[test]
+fn h5py_reads_a_fill_value_that_holds_strings() {
+    let script =
+        "import h5py, sys; print(h5py.File(sys.argv[1])['BAG_root/georef_metadata/Elevation/values'].fillvalue)";
+    let path = corpus().join("bag/bag_georefmetadata_layer.bag");
+    let pythons = [Peer::Serial.command("python"), on_pentad(&Peer::Serial.prefix().join("bin/python"))];
+    let [theirs, ours] = pythons.map(|mut python| output(python.args(["-c", script]).arg(&path)));
+    assert_eq!(ours, theirs);
 }
 
 /// Builds a program on the headers and the library under `prefix`.

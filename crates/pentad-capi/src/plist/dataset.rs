@@ -165,6 +165,13 @@ pub fn H5Pset_fill_value(list: hid_t, datatype: hid_t, value: In<c_void>) -> Res
     change(list, |it| it.fill = FillSpec::Value(element))
 }
 
+fn read_fill(fill: &Element, datatype: hid_t, bytes: &mut [u8]) -> Result<()> {
+    datatype::reading(datatype, H5P_DEFAULT, None, &[], &Selection::All, bytes, |memory: MemoryMut| {
+        let rules = rules(memory.datatype);
+        Ok(fill.read(memory.with_rules(rules))?)
+    })
+}
+
 /// Gives the value of elements that were never written, in a type.
 #[api(H5E_PLIST, H5E_CANTGET, "can't get fill value")]
 pub fn H5Pget_fill_value(list: hid_t, datatype: hid_t, value: Out<c_void>) -> Result<()> {
@@ -173,11 +180,15 @@ pub fn H5Pget_fill_value(list: hid_t, datatype: hid_t, value: Out<c_void>) -> Re
         FillSpec::Undefined => return Err(Error::new(&H5E_PLIST, &H5E_BADVALUE, "no fill value defined")),
         FillSpec::Default => bytes.fill(0),
         FillSpec::Value(element) => {
-            let read = |memory: MemoryMut| {
-                let rules = rules(memory.datatype);
-                Ok(element.read(memory.with_rules(rules))?)
-            };
-            datatype::reading(datatype, H5P_DEFAULT, None, &[], &Selection::All, bytes, read)?;
+            read_fill(element, datatype, bytes).or_else(|error| {
+                // The program's own conversions need real pointers, and take over what those point to.
+                let own = element.datatype().is_indirect().then(|| datatype::create(element.datatype(), None));
+                let own = id::Owned::new(own.ok_or(error)??);
+                let mut plain = vec![0; datatype::H5Tget_size(own.get())?];
+                read_fill(element, own.get(), &mut plain)?;
+                let converted = datatype::convert(&datatype::cloned(own.get())?, &datatype::cloned(datatype)?, &plain);
+                converted.map(|converted| bytes.copy_from_slice(&converted))
+            })?;
         }
     }
     Ok(())

@@ -301,7 +301,7 @@ impl Dataset {
                 count if count < product(&backing.chunk_grid(&self.dims())) => Allocated::Part,
                 _ => Allocated::All,
             },
-            Some(backing) if backing.address().is_none() => Allocated::None,
+            Some(backing) if !backing.has_space() => Allocated::None,
             _ => Allocated::All,
         })
     }

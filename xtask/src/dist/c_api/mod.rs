@@ -48,7 +48,7 @@ impl Function {
     /// The prefix that names its part of the interface, such as `H5D`.
     fn family(&self) -> &str {
         let end = self.name.find(|letter: char| letter.is_lowercase() || letter == '_');
-        &self.name[..end.unwrap_or(self.name.len())]
+        if self.name.starts_with("H5TBA") { "H5TB" } else { &self.name[..end.unwrap_or(self.name.len())] }
     }
 
     fn is_high_level(&self) -> bool {
