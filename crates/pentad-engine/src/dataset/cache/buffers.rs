@@ -2,12 +2,13 @@
 //! costs more than reading or decoding their content.
 
 use std::ops::{Deref, DerefMut};
-use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Weak};
 
 use bytes::{Buf, Bytes, BytesMut};
 
+use parking_lot::Mutex;
 use pentad_array::pages;
 
 use super::budget;
@@ -15,35 +16,50 @@ use crate::Result;
 use crate::meta::zeroed;
 
 const HUGE_PAGE: usize = 2 << 20;
-const SLAB: usize = 8 * HUGE_PAGE;
+/// Past the size up to which allocators recycle memory, so that a slab starts untouched and ends with the system.
+const SLAB: usize = 16 * HUGE_PAGE;
 
-/// Makes and counts the buffers of one cache.
+/// Makes and counts the buffers of one cache. Drop it before them, which spares giving back their pages one by one.
 pub(super) struct Buffers {
     len: usize,
     /// What each takes from the process's budget.
     cost: usize,
-    count: Arc<AtomicUsize>,
+    stock: Arc<Stock>,
+}
+
+#[derive(Default)]
+struct Stock {
+    /// How many buffers exist.
+    count: AtomicUsize,
+    unused: Mutex<Unused>,
+}
+
+/// Parts of slabs that take no memory.
+#[derive(Default)]
+struct Unused {
     /// What is left of the latest slab.
     slab: BytesMut,
+    /// Former buffers.
+    vacant: Vec<BytesMut>,
 }
 
 /// Room for one block, with any content. It is counted until it is dropped.
 pub(in crate::dataset) struct Buffer {
     bytes: BytesMut,
     cost: usize,
-    count: Arc<AtomicUsize>,
+    stock: Weak<Stock>,
     is_in_slab: bool,
 }
 
 impl Buffers {
     pub fn new(len: usize, cost: usize) -> Self {
-        Self { len, cost, count: Arc::default(), slab: BytesMut::new() }
+        Self { len, cost, stock: Arc::default() }
     }
 
     /// How many exist.
     #[inline]
     pub fn count(&self) -> usize {
-        self.count.load(Relaxed)
+        self.stock.count.load(Relaxed)
     }
 
     #[inline]
@@ -54,27 +70,23 @@ impl Buffers {
     pub fn make(&mut self) -> Result<Buffer> {
         let padded = self.len.checked_next_multiple_of(64).unwrap_or(usize::MAX);
         let is_in_slab = padded.saturating_mul(self.count() + 1) > HUGE_PAGE / 2;
-        if self.slab.len() < padded {
-            self.slab = if is_in_slab { slab(padded.max(SLAB - SLAB % padded))? } else { owned(padded)? };
-        }
-        let mut bytes = self.slab.split_to(padded);
+        let mut bytes = if is_in_slab { self.stock.unused.lock().take(padded)? } else { owned(padded)? };
         bytes.truncate(self.len);
-        if self.slab.is_empty() {
-            self.slab = BytesMut::new();
-        }
-        self.count.fetch_add(1, Relaxed);
+        self.stock.count.fetch_add(1, Relaxed);
         budget::take(self.cost);
-        Ok(Buffer { bytes, cost: self.cost, count: self.count.clone(), is_in_slab })
+        Ok(Buffer { bytes, cost: self.cost, stock: Arc::downgrade(&self.stock), is_in_slab })
     }
+}
 
-    /// Drops `buffer` while others may keep its slab, so its pages go back to the system first.
-    pub fn release(&mut self, mut buffer: Buffer) {
-        if buffer.is_in_slab {
-            pages::discard(&mut buffer);
+impl Unused {
+    fn take(&mut self, len: usize) -> Result<BytesMut> {
+        if let Some(bytes) = self.vacant.pop() {
+            return Ok(bytes);
         }
-        if self.count() == 1 {
-            self.slab = BytesMut::new();
+        if self.slab.len() < len {
+            self.slab = slab(len.max(SLAB))?;
         }
+        Ok(self.slab.split_to(len))
     }
 }
 
@@ -92,8 +104,15 @@ fn slab(len: usize) -> Result<BytesMut> {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        self.count.fetch_sub(1, Relaxed);
         budget::give_back(self.cost);
+        let Some(stock) = self.stock.upgrade() else { return };
+        if stock.count.fetch_sub(1, Relaxed) == 1 {
+            *stock.unused.lock() = Unused::default();
+        } else if self.is_in_slab {
+            // Other buffers keep the slab, so these pages must go back to the system by themselves.
+            pages::discard(&mut self.bytes);
+            stock.unused.lock().vacant.push(std::mem::take(&mut self.bytes));
+        }
     }
 }
 

@@ -62,8 +62,8 @@ pub(super) struct Cache {
     dims: Dims,
     /// The most blocks, if the user chose a size.
     capacity: Option<usize>,
-    entries: Entries,
     buffers: Buffers,
+    entries: Entries,
     free: Vec<Block>,
     departures: VecDeque<Departure>,
     sweep: Sweep,
@@ -147,9 +147,8 @@ impl Cache {
 
     /// Forgets every block, written back or not, and takes on any shape.
     pub fn reset(&mut self, dims: &[u64]) {
-        self.departures.clear();
-        (self.entries, self.free) = Default::default();
         self.buffers = Buffers::new(self.backing.block_bytes, self.buffers.cost());
+        (self.departures, self.entries, self.free) = Default::default();
         self.dims = Dims::from_slice(dims);
     }
 

@@ -87,9 +87,7 @@ impl Cache {
     /// Lets go of blocks until at most `most` are left, or none can go.
     pub(super) fn shrink_to(&mut self, most: usize) -> Result<()> {
         while self.buffers.count() > most {
-            if let Some(block) = self.free.pop() {
-                Arc::into_inner(block.bytes).into_iter().for_each(|buffer| self.buffers.release(buffer));
-            } else if !self.make_way(Need::Required)? {
+            if self.free.pop().is_none() && !self.make_way(Need::Required)? {
                 break;
             }
         }
