@@ -6,6 +6,9 @@ use super::{ours, same_text, sample, split, theirs, try_all};
 
 const OUTPUT: &str = "repacked.out";
 
+/// Billions of elements that were never written, which h5diff takes minutes to walk.
+const VAST: [&str; 2] = ["tbigdims.h5", "tiny_huge_1d_over_maxint.hdf5"];
+
 /// Files that name others, which the output must then lie beside.
 fn has_neighbours(path: &Path) -> bool {
     let (folder, name) = split(path);
@@ -25,19 +28,20 @@ fn repack(path: &Path, options: &[&str]) -> Result<bool, String> {
     }
     let args = &[options, &[name, OUTPUT]].concat();
     let run = ours("h5repack", folder, args);
+    // h5repack also succeeds by dropping what it cannot read.
+    let they_can = || theirs("h5repack", folder, args).is_ok() && theirs("h5diff", folder, &[name, OUTPUT]).is_ok();
     if !run.is_ok() {
-        // h5repack also succeeds by dropping what it cannot read.
-        let can = theirs("h5repack", folder, args).is_ok() && theirs("h5diff", folder, &["-q", name, OUTPUT]).is_ok();
-        return if can || run.code != Some(1) { Err(format!("{run:?}")) } else { Ok(false) };
+        return if they_can() || run.code != Some(1) { Err(format!("{run:?}")) } else { Ok(false) };
     }
-    for (whose, diff) in [("our", ours as fn(_, _, &[&str]) -> _), ("their", theirs)] {
+    let diffs = [("our", ours as fn(_, _, &[&str]) -> _), ("their", theirs)];
+    for (whose, diff) in diffs.into_iter().take(if VAST.contains(&name) { 1 } else { 2 }) {
         let verdict = diff("h5diff", folder, &[name, OUTPUT]);
         // A diff that cannot read the original cannot match it with a copy of its bytes either.
         if !verdict.is_ok()
             && std::fs::copy(path, folder.join("twin")).is_ok()
             && diff("h5diff", folder, &[name, "twin"]).code != verdict.code
         {
-            return Err(format!("{whose} diff: {verdict:?}"));
+            return if whose == "our" || they_can() { Err(format!("{whose} diff: {verdict:?}")) } else { Ok(false) };
         }
     }
     let check = ours("pentad", folder, &["check", OUTPUT]);

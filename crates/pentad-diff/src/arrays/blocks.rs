@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
 use pentad_array::{Blocks, Region};
-use pentad_engine::{Dataset, Result};
+use pentad_engine::{Dataset, DatasetCreation, Result};
 use pentad_format::Dims;
 
 use super::Operand;
@@ -114,6 +114,16 @@ pub(super) fn sparse(sides: &[Operand; 2], dims: &[u64], blocks: &Blocks) -> Res
     Ok(Some(Sparse { written: written.into_values().collect(), sample }))
 }
 
+fn has_same_fill(first: &DatasetCreation, second: &DatasetCreation) -> bool {
+    (&first.fill, first.fill_time) == (&second.fill, second.fill_time)
+}
+
+/// Whether neither dataset was written, and their fill values agree. Even one element may be too large to look at.
+pub(super) fn are_blank_alike(sides: &[Operand; 2]) -> Result<bool> {
+    let [Some((_, first)), Some((_, second))] = sides.each_ref().map(Operand::whole_dataset) else { return Ok(false) };
+    Ok(has_same_fill(first, second) && sides[0].is_unwritten()? && sides[1].is_unwritten()?)
+}
+
 /// Two datasets in which chunks with the same stored bytes hold the same values.
 pub(super) struct Twins<'a> {
     datasets: [&'a Dataset; 2],
@@ -131,11 +141,7 @@ impl<'a> Twins<'a> {
             && (&first.layout, first.raw_edges, a.datatype()) == (&second.layout, second.raw_edges, b.datatype())
             && !a.datatype().is_indirect();
         let chunk = a.chunk_dims().filter(|_| are_alike)?;
-        Some(Self {
-            datasets: [a, b],
-            chunk,
-            has_same_fill: (&first.fill, first.fill_time) == (&second.fill, second.fill_time),
-        })
+        Some(Self { datasets: [a, b], chunk, has_same_fill: has_same_fill(first, second) })
     }
 
     /// The box around the chunks of `region` that are not stored alike. `room` is scratch space.

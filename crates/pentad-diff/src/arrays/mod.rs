@@ -88,6 +88,9 @@ pub(crate) fn compare<L: Listener>(
     let pair_size = (types[0].size + types[1].size) as u64;
     // Variable-length data may be far larger than its descriptors.
     let weight = count.saturating_mul(pair_size).saturating_mul(if types[0].is_indirect() { 16 } else { 1 });
+    if weight > TINY && bytes_decide && blocks::are_blank_alike(sides)? {
+        return Ok(Outcome::Same);
+    }
     let cores = if weight > TINY { pool::threads() as u64 } else { 1 };
     if out.is_held() && weight > IN_HAND / 4 / cores {
         return Err(Halt::Deferred);

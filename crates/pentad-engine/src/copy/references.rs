@@ -10,11 +10,16 @@ impl Copier<'_> {
     /// Makes `references`, which were read in `home`, fit for the destination.
     pub(super) fn redirect(&mut self, home: &File, references: &mut [Reference]) -> Result<()> {
         if self.options.expand_references {
-            let mut addresses =
-                references.iter().filter_map(|reference| reference.object.filter(|_| reference.file.is_none()));
-            addresses.try_for_each(|address| self.expand(home, address))?;
+            // One that dangles goes on doing so, at an address where no object can come to lie.
+            let nowhere = (u64::MAX >> (64 - 8 * self.file.widths().address.min(8))).min(i64::MAX as u64) - 1;
+            let local = references.iter_mut().filter(|reference| reference.file.is_none());
+            for address in local.filter_map(|reference| reference.object.as_mut()) {
+                self.expand(home, *address)?;
+                *address = self.copy_of(home, *address).unwrap_or(nowhere);
+            }
+        } else {
+            self.redirect_to_copies(home, references);
         }
-        self.redirect_to_copies(home, references);
         Ok(())
     }
 
