@@ -12,3 +12,4 @@ mod modify;
 mod quickstart;
 mod read;
 mod rewrite;
+mod storage;

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use parking_lot::Mutex;
 
-use super::{Disk, Driver, Identity, Lock, Locked, Memory, Traits};
+use super::{Disk, Driver, Identity, Lock, Locked, Memory, Traits, system};
 use crate::extent;
 use crate::ranges::Ranges;
 
@@ -28,6 +28,7 @@ impl Loaded {
         }
         let (len, mut file, mut bytes) = (self.disk.len()?, self.disk.file(), Vec::new());
         bytes.try_reserve_exact(usize::try_from(len).unwrap_or(usize::MAX))?;
+        system::prefer_huge_pages(&bytes);
         file.rewind()?;
         file.take(len).read_to_end(&mut bytes)?;
         Ok(self.memory.get_or_init(|| bytes.into()))

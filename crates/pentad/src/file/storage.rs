@@ -57,6 +57,12 @@ impl FileBuilder {
         self.driver(DriverSpec::Custom(Arc::new(driver)))
     }
 
+    /// Gives each dataset a chunk cache of `size` bytes. By default all share one budget, and take what they need.
+    pub fn chunk_cache(mut self, size: usize) -> Self {
+        self.access.chunk_cache = Some(size);
+        self
+    }
+
     /// Reads a paged file in whole pages, and keeps `size` bytes of them.
     pub fn page_buffer(mut self, size: usize) -> Self {
         self.access.page_buffer = size;

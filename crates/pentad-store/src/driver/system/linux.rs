@@ -51,3 +51,13 @@ pub fn bypass_cache(file: &File) -> io::Result<()> {
         Err(io::Error::last_os_error())
     }
 }
+
+/// Asks for huge pages for a large buffer, where faulting in small ones would cost more than filling them.
+pub fn prefer_huge_pages(buffer: &Vec<u8>) {
+    const HUGE: usize = 2 << 20;
+    let start = buffer.as_ptr().map_addr(|address| address.next_multiple_of(HUGE));
+    if buffer.capacity() >= 2 * HUGE {
+        // SAFETY: the range lies inside the buffer, and the advice changes no byte.
+        unsafe { libc::madvise(start.cast_mut().cast(), (buffer.capacity() - HUGE) / HUGE * HUGE, libc::MADV_HUGEPAGE) };
+    }
+}

@@ -16,3 +16,5 @@ pub fn incarnation(_: &File) -> Option<u64> {
 pub fn bypass_cache(_: &File) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
 }
+
+pub fn prefer_huge_pages(_: &Vec<u8>) {}

@@ -15,7 +15,7 @@ const PITCH: (f64, f64) = (440.0, 310.0);
 const LEGENDS_IN_A_ROW: usize = 5;
 
 pub fn draw(options: &Options, curves: &[Curve]) -> std::result::Result<String, std::fmt::Error> {
-    let top = 92.0 + 20.0 * options.cache.len().div_ceil(LEGENDS_IN_A_ROW) as f64;
+    let top = 104.0 + 20.0 * options.cache.len().div_ceil(LEGENDS_IN_A_ROW) as f64;
     let (height, [rows, columns], [chunk_rows, chunk_columns]) =
         (top + 2.0 * PITCH.1 - 30.0, options.dataset, options.chunk);
     let mut svg = format!(
