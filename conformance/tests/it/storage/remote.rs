@@ -131,6 +131,7 @@ fn a_file_that_changes_while_it_is_read_is_an_error() -> Result<()> {
         let data = open(&url, in_s3.clone())?.dataset("data")?;
         File::open_rw(server.path("a.h5"))?.dataset("data")?.write_raw(&vec![7_u32; 1_000_000])?;
         fs::File::open(server.path("a.h5"))?.set_modified(std::time::UNIX_EPOCH + std::time::Duration::from_secs(1 << 30))?;
+        println!("{url}");
         assert_fails(data.read_raw::<u32>(), "changed on the server");
     }
     Ok(())

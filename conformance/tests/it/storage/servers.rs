@@ -12,8 +12,9 @@ use pentad_testkit::{Peer, output};
 pub const KEY_ID: &str = "TESTKEYID";
 pub const SECRET: &str = "test-secret-0123456789";
 
+/// Without a master process nginx keeps its user, but as root it still looks that name up.
 const NGINX: &str = "
-daemon off; master_process off; pid nginx.pid; error_log error.log; events {}
+user root root; daemon off; master_process off; pid nginx.pid; error_log error.log; events {}
 http {
   log_format short '$status $uri'; access_log access.log short; root data;
   client_body_temp_path tmp; proxy_temp_path tmp; fastcgi_temp_path tmp; scgi_temp_path tmp; uwsgi_temp_path tmp;
@@ -40,7 +41,7 @@ pub struct Server {
 pub fn wait_until(mut is_done: impl FnMut() -> bool) {
     let start = Instant::now();
     while !is_done() {
-        assert!(start.elapsed() < Duration::from_secs(60), "the server did not answer");
+        assert!(start.elapsed() < Duration::from_secs(20), "the server did not answer");
         std::thread::sleep(Duration::from_millis(10));
     }
 }
@@ -55,8 +56,11 @@ impl Server {
         let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
         let mut command = command(folder.path(), port);
         let process = command.current_dir(&folder).env_clear().stderr(Stdio::null()).spawn().unwrap();
-        let server = Self { process, port, folder };
-        wait_until(|| TcpStream::connect(("127.0.0.1", port)).is_ok());
+        let mut server = Self { process, port, folder };
+        wait_until(|| {
+            assert!(server.process.try_wait().unwrap().is_none(), "{command:?} ended");
+            TcpStream::connect(("127.0.0.1", port)).is_ok()
+        });
         server
     }
 

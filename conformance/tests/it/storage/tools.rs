@@ -93,8 +93,9 @@ fn no_row_of_perf_chunks_is_below_that_of_chunk_c() {
 fn advice_can_be_followed_and_its_figures_are_what_reads_take() -> pentad::Result<()> {
     let folder = tempfile::tempdir()?;
     let file = File::create(folder.path().join("my maps.h5"))?;
-    let builder = file.new_dataset_builder().with_data(&pentad::ndarray::Array3::<f32>::ones((200, 60, 80)));
-    drop((builder.chunk((1, 60, 80)).deflate(1).create("it's")?, file));
+    let maps = pentad::ndarray::Array3::<f32>::ones((200, 60, 80));
+    file.new_dataset_builder().with_data(&maps).chunk((1, 60, 80)).deflate(1).create("it's")?;
+    file.close()?;
     for (name, is_best) in [("my maps.h5", false), ("my maps-rechunked.h5", true)] {
         let advice = output(ours("pentad").args(["advise", name, "/it's", "--access", ":,1,1", "--json"]).current_dir(&folder));
         let advice: serde_json::Value = serde_json::from_str(&advice).unwrap();

@@ -20,7 +20,7 @@ struct Merging {
 }
 
 const LOCAL: Merging = Merging { gap: 4 << 10, alone: 16 << 10, span: 128 << 10 };
-const REMOTE: Merging = Merging { gap: 1 << 20, alone: 8 << 20, span: 16 << 20 };
+const REMOTE: Merging = Merging { gap: 1 << 20, alone: 8 << 20, span: REMOTE_ROUND };
 
 /// The most bytes that are buffered for one round of remote requests.
 const REMOTE_ROUND: u64 = 128 << 20;

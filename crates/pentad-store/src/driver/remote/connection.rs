@@ -5,10 +5,12 @@ use std::ops::Range;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use object_store::http::HttpBuilder;
 use object_store::path::Path;
-use object_store::{ClientOptions, GetOptions, ObjectMeta, ObjectStore, RetryConfig};
+use object_store::{ClientOptions, GetOptions, HeaderMap, ObjectMeta, ObjectStore, RetryConfig};
+use percent_encoding::percent_decode_str;
 use tokio::runtime::{Builder, Runtime};
 
 use super::{aws, failure};
@@ -38,6 +40,20 @@ pub(super) fn client_options() -> ClientOptions {
     ClientOptions::new().with_allow_http(true).with_timeout_disabled().with_read_timeout(SILENCE)
 }
 
+fn connect_plainly(url: &str) -> io::Result<(Arc<dyn ObjectStore>, Path)> {
+    let mut url = reqwest::Url::parse(url).map_err(|error| io::Error::new(io::ErrorKind::InvalidInput, error))?;
+    let mut headers = HeaderMap::new();
+    if !url.username().is_empty() {
+        let pair = format!("{}:{}", url.username(), url.password().unwrap_or_default());
+        let encoded = BASE64_STANDARD.encode(percent_decode_str(&pair).collect::<Vec<_>>());
+        headers.insert(reqwest::header::AUTHORIZATION, format!("Basic {encoded}").parse().map_err(io::Error::other)?);
+        _ = (url.set_username(""), url.set_password(None));
+    }
+    let options = client_options().with_default_headers(headers);
+    let store = HttpBuilder::new().with_url(url).with_retry(retries()).with_client_options(options).build();
+    Ok((Arc::new(store.map_err(failure::of_settings)?), Path::default()))
+}
+
 /// Runs `work` on `runtime`, and waits for it.
 pub(super) fn wait<T: Send + 'static>(
     runtime: &Runtime,
@@ -57,13 +73,7 @@ impl Connection {
         let runtime =
             Builder::new_multi_thread().worker_threads(2).thread_name("pentad-remote").enable_all().build()?;
         let is_s3 = url[..3].eq_ignore_ascii_case("s3:") || matches!(spec.credentials, Credentials::Keys { .. });
-        let built = if is_s3 {
-            aws::connect(url, spec, &runtime)
-        } else {
-            let store =
-                HttpBuilder::new().with_url(url).with_retry(retries()).with_client_options(client_options()).build();
-            store.map(|store| (Arc::new(store) as _, Path::default())).map_err(failure::of_settings)
-        };
+        let built = if is_s3 { aws::connect(url, spec, &runtime) } else { connect_plainly(url) };
         match built {
             Ok((store, path)) => Ok(Self { store, path, runtime: Some(runtime), process: Process::current() }),
             Err(error) => {
@@ -145,9 +155,7 @@ impl Connection {
 }
 
 fn is_same(before: &ObjectMeta, now: &ObjectMeta) -> bool {
-    before.size == now.size
-        && before.e_tag == now.e_tag
-        && (before.e_tag.is_some() || before.last_modified == now.last_modified)
+    (before.size, &before.e_tag, before.last_modified) == (now.size, &now.e_tag, now.last_modified)
 }
 
 impl Drop for Connection {

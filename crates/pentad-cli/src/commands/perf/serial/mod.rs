@@ -63,7 +63,7 @@ pub struct Options {
     /// Do not time reading.
     #[arg(short, long)]
     write_only: bool,
-    /// r: also time the transfers alone. t: print times. v: check what is read. 3 or 4: print each iteration's times.
+    /// r: also time the transfers alone. t: print times. v: check what is read. 1: print the files' names. 3: also print each iteration's times.
     #[arg(short = 'D', long, value_delimiter = ',', value_name = "LIST", hide_possible_values = true)]
     #[arg(value_parser = ["r", "t", "v", "0", "1", "2", "3", "4"])]
     debug: Vec<String>,

@@ -97,6 +97,9 @@ pub fn parameters(out: &mut Output, plan: &Plan) -> Result<()> {
 
 pub fn results(out: &mut Output, plan: &Plan, options: &Options, api: Api, trials: &[Trial]) -> Result<()> {
     writeln!(out, "        IO API = {}", name(api))?;
+    for trial in trials.iter().filter(|_| ["1", "2", "3", "4"].iter().any(|level| options.debugs(level))) {
+        writeln!(out, "data filename={}", trial.path.display())?;
+    }
     for series in Series::all(trials).iter().filter(|series| !series.is_raw || options.debugs("r")) {
         if options.debugs("3") || options.debugs("4") {
             writeln!(out, "{:12}{} details:", "", series.title)?;

@@ -1,6 +1,6 @@
 //! One iteration: a file written tile by tile, and read back.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
@@ -10,6 +10,7 @@ use super::{Api, Plan};
 use crate::commands::perf::buffer;
 
 pub struct Trial {
+    pub path: PathBuf,
     pub write: Times,
     pub read: Option<Times>,
 }
@@ -38,7 +39,7 @@ impl Trial {
         let path = target::path(ending);
         let outcome = pass::<T>(plan, &path, &mut tile, true).and_then(|write| {
             let read = (!plan.write_only).then(|| pass::<T>(plan, &path, &mut tile, false)).transpose()?;
-            Ok(Self { write, read })
+            Ok(Self { path: path.clone(), write, read })
         });
         let removed = if std::env::var_os("HDF5_NOCLEANUP").is_none() { driver.remove(&path) } else { Ok(()) };
         outcome.and_then(|trial| Ok(removed.map(|()| trial)?))
