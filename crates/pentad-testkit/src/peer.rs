@@ -27,7 +27,7 @@ pub enum Peer {
     Clang,
     /// cargo-deny.
     Deny,
-    /// nginx, and rclone as an S3 server.
+    /// nginx, and SeaweedFS as an S3 server.
     Servers,
 }
 
@@ -39,7 +39,7 @@ impl Peer {
                 "python=3.11 hdf5=2.2.0=nompi* h5py=3.16 netcdf4 libnetcdf pytables hdf5plugin h5netcdf xarray pandas pytest",
             ),
             Self::Rivals => ("rivals", "hdf5=1.14.6=nompi* cmake python=3.11 tensorstore"),
-            Self::Servers => ("servers", "nginx rclone openssl"),
+            Self::Servers => ("servers", "nginx seaweedfs openssl"),
             Self::Builders => ("builders", "cmake make gfortran"),
             Self::Mpich => ("mpi", "hdf5=2.2.0=mpi_mpich*"),
             Self::OpenMpi => ("openmpi", "openmpi"),

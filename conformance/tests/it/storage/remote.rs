@@ -122,16 +122,19 @@ fn failures_name_their_cause_and_no_secret() -> Result<()> {
     Ok(())
 }
 
+/// Gives the file other values, and another time.
+fn change(server: &Server, name: &str) -> Result<()> {
+    File::open_rw(server.path(name))?.dataset("data")?.write_raw(&vec![7_u32; 1_000_000])?;
+    Ok(fs::File::open(server.path(name))?.set_modified(std::time::UNIX_EPOCH + std::time::Duration::from_secs(1 << 30))?)
+}
+
 #[test]
 fn a_file_that_changes_while_it_is_read_is_an_error() -> Result<()> {
-    let (nginx, s3) = (Server::nginx(false), Server::s3(true));
-    let in_s3 = RemoteSpec { endpoint: Some(s3.url("")), ..anonymous() };
-    for (server, url) in [(&nginx, nginx.url("bucket/a.h5")), (&nginx, nginx.url("untagged/a.h5")), (&s3, "s3://bucket/a.h5".into())] {
-        publish(server, "a.h5");
-        let data = open(&url, in_s3.clone())?.dataset("data")?;
-        File::open_rw(server.path("a.h5"))?.dataset("data")?.write_raw(&vec![7_u32; 1_000_000])?;
-        fs::File::open(server.path("a.h5"))?.set_modified(std::time::UNIX_EPOCH + std::time::Duration::from_secs(1 << 30))?;
-        println!("{url}");
+    let server = Server::nginx(false);
+    for path in ["bucket/a.h5", "untagged/a.h5"] {
+        publish(&server, "a.h5");
+        let data = open(&server.url(path), anonymous())?.dataset("data")?;
+        change(&server, "a.h5")?;
         assert_fails(data.read_raw::<u32>(), "changed on the server");
     }
     Ok(())
@@ -158,15 +161,18 @@ fn links_lead_only_to_the_same_server() -> Result<()> {
 
 #[test]
 fn s3_takes_keys_from_the_caller_the_environment_or_a_profile() {
-    let (server, url) = (Server::s3(false), "s3://bucket/a b+c.h5");
+    let (server, url) = (Server::s3(), "s3://bucket/a b+c.h5");
     publish(&server, "a b+c.h5");
+    server.upload("a b+c.h5", "bucket");
+    server.upload("a b+c.h5", "public");
     let endpoint = server.url("");
     let with = |credentials| RemoteSpec { endpoint: Some(endpoint.clone()), credentials, ..RemoteSpec::default() };
     let keys = |secret: &str| with(Credentials::Keys { id: KEY_ID.into(), secret: secret.into(), token: None });
     assert_reads(url, keys(SECRET));
     assert_reads(&server.url("bucket/a%20b%2Bc.h5"), keys(SECRET));
     assert_fails(open(url, keys("hush")), "access is denied");
-    assert_fails(open(url, with(Credentials::Anonymous)), "the server answered 40");
+    assert_fails(open(url, with(Credentials::Anonymous)), "the server answered 403");
+    assert_reads("s3://public/a b+c.h5", with(Credentials::Anonymous));
     assert_fails(open("s3://bucket/absent.h5", keys(SECRET)), "no such file");
     assert!(!format!("{:?}", keys(SECRET)).contains(SECRET));
 
@@ -180,6 +186,11 @@ fn s3_takes_keys_from_the_caller_the_environment_or_a_profile() {
     ] {
         assert!(done.status.success() && String::from_utf8_lossy(&done.stdout).contains("1000000"), "{done:?}");
     }
+
+    let data = open(url, keys(SECRET)).unwrap().dataset("data").unwrap();
+    change(&server, "a b+c.h5").unwrap();
+    server.upload("a b+c.h5", "bucket");
+    assert_fails(data.read_raw::<u32>(), "changed on the server");
 }
 
 #[test]

@@ -101,10 +101,17 @@ fn recorded(meta: &mut Meta) -> Result<Option<pentad_store::DriverInfo>> {
 pub(super) fn load(meta: &mut Meta, access: &Access) -> Result<u64> {
     let storage = meta.storage.clone();
     let (store, end) = (&storage.store, meta.superblock.end);
-    if downcast::<Multi>(store).is_some() {
+    if let Some(multi) = downcast::<Multi>(store) {
         // Until the record is read, any member may hold it.
         meta.space.divide(&std::array::from_fn(|_| 0..u64::MAX - storage.base));
-        let info = recorded(meta)?.ok_or_else(|| Error::invalid("the file was not written by the multi driver"))?;
+        let info = recorded(meta).or_else(|error| {
+            // The members may lie elsewhere than the user said, but the extension is the first of all headers.
+            let Some(extension) = meta.superblock.extension else { return Err(error) };
+            multi.assume_start(Kind::Header as usize, extension.saturating_add(storage.base));
+            store.refresh()?;
+            recorded(meta).map_err(|_| error)
+        });
+        let info = info?.ok_or_else(|| Error::invalid("the file was not written by the multi driver"))?;
         store.driver().accept_info(&info)?;
         store.refresh()?;
         return Ok(divide(meta));

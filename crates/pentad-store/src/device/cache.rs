@@ -20,6 +20,9 @@ pub(super) fn default_size(traits: &Traits) -> usize {
     if traits.remote || traits.alignment > 1 { 32 << 20 } else { 1 << 20 }
 }
 
+/// After this many requests, a remote file that fits is fetched gap by gap, since its metadata is everywhere.
+const SCATTERED: usize = 4;
+
 pub(super) struct Cache {
     /// Longer reads gain nothing from a copy, and go around.
     pub largest_read: usize,
@@ -105,7 +108,7 @@ impl Cache {
     pub fn read(&self, device: &Device, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
         let (mut content, mut next) = (self.content.lock(), offset);
         while let Some(missing) = content.read(self.shift, offset, buffer, next) {
-            let (blocks, version) = (self.plan(&content, missing..extent(offset, buffer).end), content.version);
+            let (blocks, version) = (self.plan(device, &content, missing..extent(offset, buffer).end), content.version);
             let len = ((blocks.end - blocks.start) << self.shift) as usize;
             let spare = (content.spare.len() == len).then(|| std::mem::take(&mut content.spare));
             drop(content);
@@ -126,8 +129,13 @@ impl Cache {
     }
 
     /// The blocks to fetch, given that the first of those in `wanted` is missing.
-    fn plan(&self, content: &Content, wanted: Range<u64>) -> Range<u64> {
+    fn plan(&self, device: &Device, content: &Content, wanted: Range<u64>) -> Range<u64> {
         let first = wanted.start >> self.shift;
+        if device.traits.remote && content.runs.len() >= SCATTERED && device.len() <= self.capacity as u64 {
+            let (is_held, last) = (|block: &u64| content.blocks.contains_key(block), device.len().saturating_sub(1) >> self.shift);
+            let start = (0..first).rfind(is_held).map_or(0, |held| held + 1);
+            return start..(first + 1..=last).find(is_held).unwrap_or(last.max(first) + 1);
+        }
         let before = first.checked_sub(1).and_then(|block| content.run(block));
         let ahead = before.map_or(0, |(_, run)| (run.len() as u64 >> self.shift) * self.growth).min(self.longest_run);
         let end = (((wanted.end - 1) >> self.shift) + 1).max(first + ahead);

@@ -131,6 +131,12 @@ impl Multi {
         )
     }
 
+    /// Until the superblock's record is accepted, takes the member of a `kind` of data to start at `offset`.
+    pub fn assume_start(&self, kind: usize, offset: u64) {
+        let Layout { homes, entries } = &mut self.state.write().layout;
+        entries[1..].iter_mut().filter(|entry| entry.index == homes[kind]).for_each(|entry| entry.start = offset);
+    }
+
     /// Cuts each member at its end. That must be part of a committed state.
     pub fn trim(&self) -> io::Result<()> {
         self.state.read().each().try_for_each(|(entry, member)| member.set_len(entry.len))

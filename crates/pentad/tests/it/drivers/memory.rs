@@ -34,7 +34,7 @@ fn images_pass_between_the_libraries() -> Result<()> {
             image.write(file.id.get_file_image())";
     pentad_testkit::h5py(script, &[&scratch.path]);
     let file = File::from_image(fs::read(&scratch.path)?)?;
-    assert_eq!(file.group("turn0/many")?.attr("sum")?.read_scalar::<i32>()?, values(0, 1500).iter().sum());
+    assert_eq!(file.group("turn0/many")?.attr("sum")?.read_scalar::<i32>()?, values(0, 1500).iter().sum::<i32>());
     add(&file, 1)?;
     check(&File::from_image(file.to_image()?)?, 2)
 }
