@@ -53,7 +53,7 @@ fn attributes(path: &Path, count: usize) -> Result<()> {
     file.close()?;
     let file = File::open(path)?;
     for name in file.attr_names()? {
-        ensure!(file.attr(&name)?.read_scalar::<usize>()? == name[1..].parse()?, "{name} is wrong");
+        ensure!(file.attr(&name)?.read_scalar::<usize>()? == name[1..].parse::<usize>()?, "{name} is wrong");
     }
     Ok(())
 }

@@ -46,7 +46,9 @@ fn the_file_holds_one_flush() -> Result<()> {
             let mut writer = Command::new(std::env::current_exe()?);
             writer.args(["storage::kills", "--nocapture"]).env(WRITER, format!("{driver}:{}", path.display()));
             let mut writer = writer.stdout(Stdio::piped()).spawn()?;
-            assert!(BufReader::new(writer.stdout.as_mut().unwrap()).lines().any(|line| line.unwrap().ends_with("ready")));
+            assert!(
+                BufReader::new(writer.stdout.as_mut().unwrap()).lines().any(|line| line.unwrap().ends_with("ready"))
+            );
             std::thread::sleep(Duration::from_micros(rng.u64(..8000)));
             writer.kill()?;
             writer.wait()?;
@@ -54,7 +56,10 @@ fn the_file_holds_one_flush() -> Result<()> {
             let file = options(driver).open(&path)?;
             let (log, report) = (file.dataset("log")?.read_raw::<u32>()?, file.check()?);
             let steps = log.len() as u32 / 1000;
-            assert!(report.is_sound() && log.into_iter().eq((1..=steps).flat_map(|step| [step; 1000])), "{driver}: {report}");
+            assert!(
+                report.is_sound() && log.into_iter().eq((1..=steps).flat_map(|step| [step; 1000])),
+                "{driver}: {report}"
+            );
             assert!(file.dataset("state")?.read_raw::<u32>()? == vec![steps; ROW], "{driver}");
         }
     }

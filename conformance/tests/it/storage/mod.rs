@@ -50,7 +50,9 @@ fn digests(file: &File) -> Result<Vec<String>> {
     let mut lines = Vec::new();
     file.visit(|member| {
         let numbers = member.open()?.into_dataset().and_then(|data| Ok((data.name(), data.lossy().read_raw::<f64>()?)));
-        let digest = |(name, numbers): (String, Vec<f64>)| format!("{name} {}", crc32fast::hash(&Vec::from_iter(numbers.into_iter().flat_map(f64::to_ne_bytes))));
+        let digest = |(name, numbers): (String, Vec<f64>)| {
+            format!("{name} {}", crc32fast::hash(&Vec::from_iter(numbers.into_iter().flat_map(f64::to_ne_bytes))))
+        };
         lines.extend(numbers.ok().map(digest));
         Ok(())
     })?;

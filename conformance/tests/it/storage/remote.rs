@@ -125,7 +125,8 @@ fn failures_name_their_cause_and_no_secret() -> Result<()> {
 /// Gives the file other values, and another time.
 fn change(server: &Server, name: &str) -> Result<()> {
     File::open_rw(server.path(name))?.dataset("data")?.write_raw(&vec![7_u32; 1_000_000])?;
-    Ok(fs::File::open(server.path(name))?.set_modified(std::time::UNIX_EPOCH + std::time::Duration::from_secs(1 << 30))?)
+    Ok(fs::File::open(server.path(name))?
+        .set_modified(std::time::UNIX_EPOCH + std::time::Duration::from_secs(1 << 30))?)
 }
 
 #[test]
@@ -181,8 +182,14 @@ fn s3_takes_keys_from_the_caller_the_environment_or_a_profile() {
     let (tuple, at) = (format!("--s3-cred=(us-east-1,{KEY_ID},{SECRET})"), format!("--endpoint-url={endpoint}"));
     for done in [
         command(&["ls", "--vfd=ros3", &tuple, &at, url], &[]),
-        command(&["dump", "-H", url], &[("AWS_ENDPOINT_URL", &endpoint), ("AWS_ACCESS_KEY_ID", KEY_ID), ("AWS_SECRET_ACCESS_KEY", SECRET)]),
-        command(&["ls", &at, url], &[("AWS_PROFILE", "lab"), ("AWS_SHARED_CREDENTIALS_FILE", profiles.to_str().unwrap())]),
+        command(
+            &["dump", "-H", url],
+            &[("AWS_ENDPOINT_URL", &endpoint), ("AWS_ACCESS_KEY_ID", KEY_ID), ("AWS_SECRET_ACCESS_KEY", SECRET)],
+        ),
+        command(
+            &["ls", &at, url],
+            &[("AWS_PROFILE", "lab"), ("AWS_SHARED_CREDENTIALS_FILE", profiles.to_str().unwrap())],
+        ),
     ] {
         assert!(done.status.success() && String::from_utf8_lossy(&done.stdout).contains("1000000"), "{done:?}");
     }
@@ -199,8 +206,18 @@ fn no_command_prints_a_secret() {
     publish(&server, "a.h5");
     let copy = server.path("copy.h5");
     for url in ["signed/a.h5?token=hush", "forbidden/a.h5?token=hush"].map(|path| server.url(path)) {
-        let lines = [&["ls", &url][..], &["ls", "-v", &url], &["dump", "-H", &url], &["check", &url], &["diff", "-v", &url, &url]];
-        let more = [&["stat", &url][..], &["repack", "-v", &url, copy.to_str().unwrap()], &["advise", &url, "data", "--access=9"]];
+        let lines = [
+            &["ls", &url][..],
+            &["ls", "-v", &url],
+            &["dump", "-H", &url],
+            &["check", &url],
+            &["diff", "-v", &url, &url],
+        ];
+        let more = [
+            &["stat", &url][..],
+            &["repack", "-v", &url, copy.to_str().unwrap()],
+            &["advise", &url, "data", "--access=9"],
+        ];
         for arguments in lines.into_iter().chain(more) {
             let done = command(&[arguments, &["--anonymous"]].concat(), &[]);
             assert_eq!(done.status.success(), url.contains("signed"), "{arguments:?}: {done:?}");
@@ -217,9 +234,15 @@ fn https_needs_a_certificate_that_is_trusted() {
     let trusting = |name| {
         let local = server.path("a.h5");
         let authority = server.folder.path().join(name);
-        command(&["diff", "--anonymous", &url, local.to_str().unwrap()], &[("SSL_CERT_FILE", authority.to_str().unwrap())])
+        command(
+            &["diff", "--anonymous", &url, local.to_str().unwrap()],
+            &[("SSL_CERT_FILE", authority.to_str().unwrap())],
+        )
     };
     assert!(trusting("authority.pem").status.success());
     let refused = trusting("server.pem");
-    assert!(!refused.status.success() && String::from_utf8_lossy(&refused.stderr).contains("certificate"), "{refused:?}");
+    assert!(
+        !refused.status.success() && String::from_utf8_lossy(&refused.stderr).contains("certificate"),
+        "{refused:?}"
+    );
 }

@@ -97,7 +97,8 @@ impl Server {
                     "-subj /CN=server -keyout server.key -out server.pem -CA authority.pem -CAkey authority.key \
                      -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE",
                 );
-                settings = settings.replace("; TLS", " ssl; ssl_certificate server.pem; ssl_certificate_key server.key;");
+                settings =
+                    settings.replace("; TLS", " ssl; ssl_certificate server.pem; ssl_certificate_key server.key;");
             }
             fs::write(folder.join("nginx.conf"), settings.replace("TLS", "")).unwrap();
             let mut command = Command::new(Peer::Servers.prefix().join("sbin/nginx"));
@@ -110,12 +111,21 @@ impl Server {
     pub fn s3() -> Self {
         let mut filer = 0;
         let mut server = Self::start(|folder, port| {
-            let user = json!({"name": "me", "credentials": [{"accessKey": KEY_ID, "secretKey": SECRET}], "actions": ["Read"]});
+            let user =
+                json!({"name": "me", "credentials": [{"accessKey": KEY_ID, "secretKey": SECRET}], "actions": ["Read"]});
             let identities = json!({"identities": [user, {"name": "anonymous", "actions": ["Read:public"]}]});
             fs::write(folder.join("s3.json"), identities.to_string()).unwrap();
             let mut command = Peer::Servers.command("weed");
             command.args(SEAWEED.split_whitespace()).arg(format!("-s3.port={port}"));
-            let names = ["filer.port", "filer.port.grpc", "master.port", "master.port.grpc", "volume.port", "volume.port.grpc", "s3.port.grpc"];
+            let names = [
+                "filer.port",
+                "filer.port.grpc",
+                "master.port",
+                "master.port.grpc",
+                "volume.port",
+                "volume.port.grpc",
+                "s3.port.grpc",
+            ];
             let ports = std::iter::repeat_with(free_port).take(names.len() + 1).collect::<Vec<_>>();
             let mut ports = ports.iter().map(|free| free.1).filter(|&other| other != port).peekable();
             filer = *ports.peek().unwrap();
@@ -130,7 +140,9 @@ impl Server {
     pub fn upload(&self, name: &str, bucket: &str) {
         let (body, key) = (fs::read(self.path(name)).unwrap(), name.replace(' ', "%20"));
         let head = format!("PUT /buckets/{bucket}/{key} HTTP/1.0\r\nContent-Length: {}\r\n\r\n", body.len());
-        wait_until(|| exchange(self.upload_port, &[head.as_bytes(), &body].concat()).is_ok_and(|answer| answer.contains(" 201 ")));
+        wait_until(|| {
+            exchange(self.upload_port, &[head.as_bytes(), &body].concat()).is_ok_and(|answer| answer.contains(" 201 "))
+        });
     }
 
     pub fn url(&self, path: &str) -> String {

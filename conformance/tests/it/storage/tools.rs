@@ -12,7 +12,8 @@ fn ours(program: &str) -> Command {
 }
 
 fn names(folder: &Path) -> Vec<String> {
-    let mut names = Vec::from_iter(folder.read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()));
+    let mut names =
+        Vec::from_iter(folder.read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()));
     names.sort();
     names
 }
@@ -27,27 +28,35 @@ fn perf_serial_gives_the_report_and_the_files_of_h5perf_serial() {
     ];
     let cases = drivers.iter().flat_map(|&driver| shapes.map(|shape| (driver, shape)));
     for (driver, options) in cases {
-        let [(theirs, expected), (mine, report)] = [Peer::Serial.command("h5perf_serial"), ours("h5perf_serial")].map(|mut command| {
-            let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-            command.args(["-v", driver]).args(options.split(' ')).current_dir(&folder).env("HDF5_NOCLEANUP", "1");
-            let report = output(command.env("HDF5_PREFIX", ".").env("USER", "me"));
-            let without_figures = |line: &str| match line.split_once("Throughput:").or_else(|| line.split_once("Time:")) {
-                Some((label, figures)) => label.to_owned() + &figures.replace(|letter: char| " .0123456789".contains(letter), ""),
-                None => line.to_owned(),
-            };
-            (folder, Vec::from_iter(report.lines().map(without_figures)))
-        });
+        let [(theirs, expected), (mine, report)] =
+            [Peer::Serial.command("h5perf_serial"), ours("h5perf_serial")].map(|mut command| {
+                let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+                command.args(["-v", driver]).args(options.split(' ')).current_dir(&folder).env("HDF5_NOCLEANUP", "1");
+                let report = output(command.env("HDF5_PREFIX", ".").env("USER", "me"));
+                let without_figures =
+                    |line: &str| match line.split_once("Throughput:").or_else(|| line.split_once("Time:")) {
+                        Some((label, figures)) => {
+                            label.to_owned() + &figures.replace(|letter: char| " .0123456789".contains(letter), "")
+                        }
+                        None => line.to_owned(),
+                    };
+                (folder, Vec::from_iter(report.lines().map(without_figures)))
+            });
         assert_eq!(report, expected, "{driver} {options}");
         let (theirs, mine) = (theirs.path().join("me"), mine.path().join("me"));
         assert_eq!(names(&mine), names(&theirs), "{driver} {options}");
         assert!(fs::read(mine.join("#sio_tmp.posix")).ok() == fs::read(theirs.join("#sio_tmp.posix")).ok());
 
         // Each library dumps the other's file, through its driver of that name.
-        let name = [("multi", "#sio_tmp"), ("family", "#sio_tmp%05d.h5")].iter().find(|(its, _)| *its == driver).map_or("#sio_tmp.h5", |found| found.1);
-        let [of_mine, of_theirs] = [(Peer::Serial.command("h5dump"), &mine), (ours("h5dump"), &theirs)].map(|(mut dump, folder)| {
-            let header = output(dump.args(["-f", driver, "-b", "-o", "bytes", name]).current_dir(folder));
-            (header, fs::read(folder.join("bytes")).unwrap())
-        });
+        let name = [("multi", "#sio_tmp"), ("family", "#sio_tmp%05d.h5")]
+            .iter()
+            .find(|(its, _)| *its == driver)
+            .map_or("#sio_tmp.h5", |found| found.1);
+        let [of_mine, of_theirs] =
+            [(Peer::Serial.command("h5dump"), &mine), (ours("h5dump"), &theirs)].map(|(mut dump, folder)| {
+                let header = output(dump.args(["-f", driver, "-b", "-o", "bytes", name]).current_dir(folder));
+                (header, fs::read(folder.join("bytes")).unwrap())
+            });
         assert!(of_mine == of_theirs && !of_mine.1.is_empty(), "{driver} {options}");
     }
 }
@@ -57,7 +66,9 @@ fn perf_serial_verifies_cleans_up_and_prints_json() {
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
     for driver in ["sec2", "stdio", "core", "split", "multi", "family", "direct"] {
         let paged = (!["split", "multi"].contains(&driver)).then_some("-G 4K -b 16K -c 30,30");
-        for shape in ["-e 1200,1000 -x 100,50", "-e 6,8,10,12 -x 3,2,5,4 -r 2,4,1,3 -c 4,4,4,4 -t"].into_iter().chain(paged) {
+        for shape in
+            ["-e 1200,1000 -x 100,50", "-e 6,8,10,12 -x 3,2,5,4 -r 2,4,1,3 -c 4,4,4,4 -t"].into_iter().chain(paged)
+        {
             let mut command = ours("pentad");
             command.args(["perf", "serial", "--verify", "--json", "-v", driver]).args(shape.split(' '));
             let report: serde_json::Value = serde_json::from_str(&output(command.current_dir(&folder))).unwrap();
@@ -71,12 +82,24 @@ fn perf_serial_verifies_cleans_up_and_prints_json() {
 fn no_row_of_perf_chunks_is_below_that_of_chunk_c() {
     let (folder, prefix) = (tempfile::tempdir().unwrap(), Peer::Serial.prefix());
     let mut compile = Command::new("cc");
-    compile.arg(shared().join("reference/chunk.c")).arg("-I").arg(prefix.join("include")).arg("-L").arg(prefix.join("lib"));
-    output(compile.args(["-lhdf5", "-o", "chunk"]).arg(format!("-Wl,-rpath,{}/lib", prefix.display())).current_dir(&folder));
+    compile
+        .arg(shared().join("reference/chunk.c"))
+        .arg("-I")
+        .arg(prefix.join("include"))
+        .arg("-L")
+        .arg(prefix.join("lib"));
+    output(
+        compile
+            .args(["-lhdf5", "-o", "chunk"])
+            .arg(format!("-Wl,-rpath,{}/lib", prefix.display()))
+            .current_dir(&folder),
+    );
     let theirs = output(Command::new(folder.path().join("chunk")).current_dir(&folder));
     let mine = output(ours("pentad").args(["perf", "chunks"]).current_dir(&folder));
     let rows = |table: &str| {
-        let row = |line: &str| line.rsplit_once(' ').map(|(label, figure)| (label.to_owned(), figure.parse::<f64>().unwrap()));
+        let row = |line: &str| {
+            line.rsplit_once(' ').map(|(label, figure)| (label.to_owned(), figure.parse::<f64>().unwrap()))
+        };
         Vec::from_iter(table.lines().skip(2).filter_map(row))
     };
     let (theirs, mine) = (rows(&theirs), rows(&mine));
@@ -98,7 +121,8 @@ fn advice_can_be_followed_and_its_figures_are_what_reads_take() -> pentad::Resul
     file.new_dataset_builder().with_data(&maps).chunk((1, 60, 80)).deflate(1).create("it's")?;
     file.close()?;
     for (name, is_best) in [("my maps.h5", false), ("my maps-rechunked.h5", true)] {
-        let advice = output(ours("pentad").args(["advise", name, "/it's", "--access", ":,1,1", "--json"]).current_dir(&folder));
+        let advice =
+            output(ours("pentad").args(["advise", name, "/it's", "--access", ":,1,1", "--json"]).current_dir(&folder));
         let advice: serde_json::Value = serde_json::from_str(&advice).unwrap();
         let data = File::open(folder.path().join(name))?.dataset("it's")?;
         data.read_slice_raw::<f32>(pentad::s![.., 0, 0])?;

@@ -132,7 +132,8 @@ impl Cache {
     fn plan(&self, device: &Device, content: &Content, wanted: Range<u64>) -> Range<u64> {
         let first = wanted.start >> self.shift;
         if device.traits.remote && content.runs.len() >= SCATTERED && device.len() <= self.capacity as u64 {
-            let (is_held, last) = (|block: &u64| content.blocks.contains_key(block), device.len().saturating_sub(1) >> self.shift);
+            let (is_held, last) =
+                (|block: &u64| content.blocks.contains_key(block), device.len().saturating_sub(1) >> self.shift);
             let start = (0..first).rfind(is_held).map_or(0, |held| held + 1);
             return start..(first + 1..=last).find(is_held).unwrap_or(last.max(first) + 1);
         }

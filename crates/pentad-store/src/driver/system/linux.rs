@@ -58,6 +58,8 @@ pub fn prefer_huge_pages(buffer: &Vec<u8>) {
     let start = buffer.as_ptr().map_addr(|address| address.next_multiple_of(HUGE));
     if buffer.capacity() >= 2 * HUGE {
         // SAFETY: the range lies inside the buffer, and the advice changes no byte.
-        unsafe { libc::madvise(start.cast_mut().cast(), (buffer.capacity() - HUGE) / HUGE * HUGE, libc::MADV_HUGEPAGE) };
+        unsafe {
+            libc::madvise(start.cast_mut().cast(), (buffer.capacity() - HUGE) / HUGE * HUGE, libc::MADV_HUGEPAGE)
+        };
     }
 }
