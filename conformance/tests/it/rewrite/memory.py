@@ -34,7 +34,8 @@ def make(name, chunks, level, last):
 for first, second in [(None, None), ((256, 512), (256, 512)), ((64, 4096), (1000, 100)), (None, (2048, 2048))]:
     make("a.h5", first, 1, 1.0)
     make("b.h5", second, 6, 2.0)
-    run = subprocess.run([sys.executable, "-c", MEASURE, sys.argv[1], "--json", "a.h5", "b.h5"], capture_output=True)
+    command = [sys.executable, "-c", MEASURE, sys.argv[1], "--json", "a.h5", "b.h5"]
+    run = subprocess.run(command, capture_output=True, check=True)
     (finding,) = json.loads(run.stdout)["findings"]
     assert (finding["count"], finding["first"]["position"]) == (1, [32767, 32767]), finding
     megabytes = int(run.stderr) * 1024 / 1e6

@@ -8,7 +8,7 @@ import h5py
 import numpy as np
 from tools import findings
 
-TYPES = "i1 u1 >i2 u2 i4 >u4 i8 u8 f2 f4 >f8 g".split()
+TYPES = ["i1", "u1", ">i2", "u2", "i4", ">u4", "i8", "u8", "f2", "f4", ">f8", "g"]
 
 
 def exact(value):

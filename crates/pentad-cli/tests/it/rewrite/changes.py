@@ -9,7 +9,8 @@ from tools import findings
 
 RECORD = np.dtype([("id", ">u2"), ("at", "f4", (3,)), ("inner", [("tag", "S4"), ("mass", "f8")])])
 COLOURS = h5py.enum_dtype({"red": 0, "green": 1, "blue": 2}, basetype="i1")
-TYPES = [*"i1 >i2 u4 i8 u8 f2 >f4 f8 g S7".split(), RECORD, COLOURS, h5py.string_dtype(), h5py.vlen_dtype("i2")]
+NUMBERS = ["i1", ">i2", "u4", "i8", "u8", "f2", ">f4", "f8", "g"]
+TYPES = [*NUMBERS, "S7", RECORD, COLOURS, h5py.string_dtype(), h5py.vlen_dtype("i2")]
 SHAPES = [(1,), (977,), (40, 31), (6, 7, 9)]
 LAYOUTS = [{}, {"chunks": True}, {"compression": "gzip"}, {"compression": "lzf", "shuffle": True}]
 
