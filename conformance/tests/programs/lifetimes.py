@@ -1,9 +1,11 @@
 """What becomes of a file when its writer is killed, forks, has threads, or exits without closing it."""
 
+import ctypes
 import io
 import os
 import signal
 import threading
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -17,8 +19,6 @@ def in_child(work):
 
 
 def exit_as_c_does():
-    import ctypes
-
     ctypes.CDLL(None).exit(0)
 
 
@@ -47,9 +47,9 @@ with h5py.File("unclosed.h5") as file:
 
 with h5py.File("forked.h5", "w") as file:
     file["unflushed"] = [4, 5]
-    before = open("forked.h5", "rb").read()
+    before = Path("forked.h5").read_bytes()
     assert in_child(exit_as_c_does) == 0
-    assert open("forked.h5", "rb").read() == before
+    assert Path("forked.h5").read_bytes() == before
 
 
 class OneThread(io.BytesIO):

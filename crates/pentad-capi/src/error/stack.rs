@@ -67,6 +67,8 @@ impl Drop for Sweeper {
 thread_local! {
     /// It has no destructor, because programs call the library from exit handlers, after those have run.
     static CURRENT: RefCell<ManuallyDrop<Stack>> = const { RefCell::new(ManuallyDrop::new(Stack::new())) };
+    /// Every call starts by clearing the stack, so finding it empty must be cheap.
+    static MAY_HAVE_FRAMES: Cell<bool> = const { Cell::new(false) };
     static SWEEPER: Sweeper = const { Sweeper };
     static NUMBER: Cell<u64> = const { Cell::new(0) };
 }
@@ -74,7 +76,11 @@ thread_local! {
 /// Lends the stack `id`, or the thread's own for `H5E_DEFAULT`. `body` must not call the program.
 pub fn with<T>(stack: hid_t, body: impl FnOnce(&mut Stack) -> T) -> Result<T> {
     if stack == H5E_DEFAULT {
-        Ok(CURRENT.with_borrow_mut(|stack| body(stack)))
+        Ok(CURRENT.with_borrow_mut(|stack| {
+            let outcome = body(stack);
+            MAY_HAVE_FRAMES.set(!stack.frames.is_empty());
+            outcome
+        }))
     } else {
         Ok(body(&mut *id::get_mut::<Stack>(stack)?))
     }
@@ -83,17 +89,16 @@ pub fn with<T>(stack: hid_t, body: impl FnOnce(&mut Stack) -> T) -> Result<T> {
 /// Empties the thread's stack.
 #[inline]
 pub fn clear() {
-    CURRENT.with_borrow_mut(|stack| {
-        if !stack.frames.is_empty() {
-            stack.frames.clear();
-        }
-    });
+    if MAY_HAVE_FRAMES.replace(false) {
+        CURRENT.with_borrow_mut(|stack| stack.frames.clear());
+    }
 }
 
 /// Adds a frame to the thread's stack.
 pub fn push(frame: Arc<Frame>) {
     // This fails only while the thread ends.
     let _ = SWEEPER.try_with(|_| ());
+    MAY_HAVE_FRAMES.set(true);
     CURRENT.with_borrow_mut(|stack| stack.push(frame));
 }
 
