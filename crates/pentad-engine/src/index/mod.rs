@@ -58,11 +58,12 @@ fn search(count: usize, mut compare: impl FnMut(usize) -> Result<std::cmp::Order
     let (mut low, mut high) = (0, count);
     while low < high {
         let middle = low.midpoint(high);
-        match compare(middle)? {
-            std::cmp::Ordering::Less => high = middle,
-            std::cmp::Ordering::Equal => return Ok((middle, true)),
-            std::cmp::Ordering::Greater => low = middle + 1,
+        let order = compare(middle)?;
+        if order.is_eq() {
+            return Ok((middle, true));
         }
+        // Keys are often hashes, so a branch would be guessed wrong half the time.
+        (low, high) = std::hint::select_unpredictable(order.is_lt(), (low, middle), (middle + 1, high));
     }
     Ok((low, false))
 }

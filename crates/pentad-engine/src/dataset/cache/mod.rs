@@ -314,11 +314,13 @@ impl Cache {
         self.entries.requeue(slot, if is_used_up { Queue::Spent } else { Queue::Live });
     }
 
-    /// Whether a piece of a block with no filters is better written by itself, since the block would take new
-    /// memory and has had little written to it. `cost` gives the piece's, exactly if it is within some limit.
+    /// Whether `count` elements of a block with no filters are better written at once, since the block would take new
+    /// memory and has had little written to it. `cost` gives theirs, exactly if it is within some limit.
     #[inline]
-    pub fn declines(&mut self, coords: &[u64], cost: impl FnOnce(u64) -> u64) -> bool {
-        let has_buffer = self.buffers.count() < 4 || !self.free.is_empty() || self.entries.len(Queue::Spent) > 0;
+    pub fn declines(&mut self, coords: &[u64], count: u64, cost: impl FnOnce(u64) -> u64) -> bool {
+        // In a sweep, the blocks that were used up soon give their buffers to the next ones.
+        let is_sweep = [Queue::Spent, Queue::Ripe, Queue::Away].into_iter().any(|queue| self.entries.len(queue) > 0);
+        let has_buffer = is_sweep || self.buffers.count() < 4 || !self.free.is_empty();
         if has_buffer || self.entries.find(coords).is_some_and(|slot| self.entries[slot].queue != Queue::Ghosts) {
             return false;
         }
@@ -326,8 +328,10 @@ impl Cache {
         let cost = cost(limit);
         cost < limit && {
             let slot = self.entries.find_or_add(coords);
-            self.entries[slot].rent += cost;
-            self.entries[slot].rent < limit
+            let entry = &mut self.entries[slot];
+            entry.rent += cost;
+            entry.used += if entry.rent < limit { count } else { 0 };
+            entry.rent < limit
         }
     }
 

@@ -225,7 +225,10 @@ impl Writer<'_> {
     #[inline]
     fn write_cached(&self, backing: &Backing, dims: &[u64], cache: &mut Cache, part: &Part) -> Result<()> {
         let cost = |limit| through::cost(part, backing.element, limit);
-        if !backing.has_filters() && cache.declines(part.coords(), cost) && self.write_through(backing, dims, part)? {
+        if !backing.has_filters()
+            && cache.declines(part.coords(), part.count(), cost)
+            && self.write_through(backing, dims, part)?
+        {
             return Ok(());
         }
         let block = cache.modify(part.coords(), part.count(), false)?;

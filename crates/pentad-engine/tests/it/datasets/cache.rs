@@ -147,3 +147,17 @@ fn datasets_share_the_budget_and_lose_nothing() {
     }
     files.into_iter().for_each(close_clean);
 }
+
+#[test]
+fn appending_rows_turns_over_a_few_buffers() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = create(&folder.path().join("f"), Release::V1_8);
+    let space = Dataspace::growable(&[0, 1024], &[pentad_format::UNLIMITED, 1024]);
+    let dataset = make(&file, "d", &INT, space, chunked(&[16, 1024], &[])).unwrap();
+    for row in 0..4000 {
+        put(&dataset, &Selection::block(&[dataset.grow(0, 1).unwrap(), 0], &[1, 1024]), &[row; 1024]).unwrap();
+    }
+    assert!(dataset.cache_stats().bytes_held <= 6 << 20);
+    assert!(get(&dataset, &Selection::block(&[0, 9], &[4000, 1])).unwrap().into_iter().eq(0..4000));
+    close_clean(file);
+}
