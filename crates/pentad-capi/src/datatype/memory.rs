@@ -122,14 +122,12 @@ impl Sink for Pointers<'_> {
         Ok(())
     }
 
-    /// Old references are only ever copied, so this one is revised.
     fn store_reference(
         &mut self,
         value: &Reference,
-        _: ReferenceKind,
+        kind: ReferenceKind,
         descriptor: &mut [u8],
     ) -> pentad_array::Result<()> {
-        reference::store(value, self.home, descriptor);
-        Ok(())
+        Ok(reference::store(value, kind, self.home, descriptor)?)
     }
 }

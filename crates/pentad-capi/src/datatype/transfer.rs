@@ -7,7 +7,7 @@ use pentad_array::{
     Strides, Verdict,
 };
 use pentad_format::Datatype;
-use pentad_format::datatype::Class;
+use pentad_format::datatype::{Class, ReferenceKind};
 
 use super::memory::Pointers;
 use super::{cloned, lend, user};
@@ -113,8 +113,11 @@ pub fn convert(src: &Datatype, dst: &Datatype, elements: &[u8]) -> Result<Vec<u8
 
 impl Converters for Transfer<'_> {
     fn find(&self, src: &Datatype, dst: &Datatype) -> array::Result<Option<Arc<dyn Converter>>> {
-        // A function of the program's could make nothing of a file's descriptors.
-        let is_stored_apart = |class: &Class| matches!(class, Class::VarString(_) | Class::Sequence(_));
+        // A function of the program's could make nothing of stored descriptors, but for a file's original references.
+        let is_stored_apart = |class: &Class| match class {
+            Class::Reference(kind) => *kind == ReferenceKind::Revised || self.pointers.home.is_none(),
+            _ => matches!(class, Class::VarString(_) | Class::Sequence(_)),
+        };
         if self.is_read.is_some_and(|is_read| if is_read { src } else { dst }.contains(&is_stored_apart)) {
             return Ok(None);
         }

@@ -8,7 +8,7 @@ use std::ptr;
 use pentad_array::Selection;
 use pentad_engine::{DatasetAccess, Object, ObjectKind};
 use pentad_format::datatype::ReferenceKind;
-use pentad_format::reference::{Part, Reference};
+use pentad_format::reference::{Element, Part, Reference};
 use pentad_format::{Decoder, Encoder, Widths};
 
 use crate::dataspace;
@@ -111,9 +111,16 @@ fn decode(region: &[u8]) -> Result<Selection> {
 
 /// The reference in an element in memory, as it is to be stored in the file of `destination`.
 pub fn load(element: &[u8], kind: ReferenceKind, destination: Option<&Location>) -> Result<Reference> {
-    if kind != ReferenceKind::Revised {
-        let home = destination.ok_or_else(|| Error::bad_value("the reference belongs to no file"))?;
-        return Ok(home.file().load_reference(element, kind)?);
+    match (kind, destination) {
+        (ReferenceKind::Revised, _) => {}
+        (_, Some(home)) => return Ok(home.file().load_reference(element, kind)?),
+        (_, None) => {
+            return match Element::decode(element, kind, Widths::default())? {
+                Element::Null => Ok(Reference::default()),
+                Element::Object(address) => Ok(Reference::to_object(address)),
+                Element::InHeap(..) => Err(region_without_file()),
+            };
+        }
     }
     let Some(held) = Held::read(element)? else { return Ok(Reference::default()) };
     let is_local =
@@ -122,9 +129,20 @@ pub fn load(element: &[u8], kind: ReferenceKind, destination: Option<&Location>)
     Ok(Reference { file, ..held.reference.clone() })
 }
 
-/// Makes an `H5R_ref_t` of a reference from the file of `home`.
-pub fn store(reference: &Reference, home: Option<&Location>, element: &mut [u8]) {
-    Held { reference: reference.clone(), home: home.cloned() }.write(element);
+/// Writes a reference from the file of `home` as an element in memory.
+pub fn store(reference: &Reference, kind: ReferenceKind, home: Option<&Location>, element: &mut [u8]) -> Result<()> {
+    match (kind, reference.object) {
+        (ReferenceKind::Revised, _) => Held { reference: reference.clone(), home: home.cloned() }.write(element),
+        (_, None) => element.fill(0),
+        (ReferenceKind::Object, Some(address)) => element.copy_from_slice(&address.to_le_bytes()),
+        (ReferenceKind::Region, Some(_)) => return Err(region_without_file()),
+    }
+    Ok(())
+}
+
+/// Its bytes are a place in a file's heap, and a property list belongs to no file.
+fn region_without_file() -> Error {
+    Error::unsupported("an original region reference as a fill value, unless it is null")
 }
 
 /// Ends the `H5R_ref_t` in `element`, and makes it null.

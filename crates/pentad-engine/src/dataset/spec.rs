@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use bstr::BString;
 use pentad_array::{Arena, Memory, MemoryMut, Rules, Selection, Source};
+use pentad_format::datatype::Class;
 use pentad_format::fill::{AllocationTime, FillTime};
 use pentad_format::mapping::Mapping;
 use pentad_format::pipeline::Pipeline;
@@ -105,6 +106,7 @@ pub struct Element {
 impl Element {
     /// Copies the one element in `value`, and keeps its rules.
     pub fn new(mut value: Memory) -> Result<Self> {
+        value.rules = following_references(value.rules, value.datatype);
         let datatype = value.datatype.placed(Arena::PLACEMENT);
         let (mut bytes, mut arena) = (crate::meta::zeroed(datatype.size)?, Arena::new());
         datatype.validate().map_err(crate::Error::invalid)?;
@@ -129,8 +131,15 @@ impl Element {
 
     /// Converts it into `memory`, which has room for one element.
     pub fn read(&self, mut memory: MemoryMut) -> Result<()> {
+        memory.rules = following_references(memory.rules, &self.datatype);
         Ok(memory.unpack(&self.datatype, &self.bytes, Some(&mut &self.arena as &mut dyn Source))?)
     }
+}
+
+/// libhdf5's rules copy a reference's bytes, which an arena does not have.
+fn following_references(rules: Rules, datatype: &Datatype) -> Rules {
+    let has_references = || datatype.contains(&|class| matches!(class, Class::Reference(_)));
+    if rules == Rules::Libhdf5 && has_references() { Rules::Lossy } else { rules }
 }
 
 /// A range of a plain file that holds some of a dataset's bytes.
