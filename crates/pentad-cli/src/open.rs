@@ -1,5 +1,7 @@
 //! How every subcommand opens a file: by name or URL, with the driver options of libhdf5's tools.
 
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
@@ -84,9 +86,11 @@ impl TwoFiles {
 }
 
 impl OneFile {
-    /// Opens `name` for reading. The engine's error can be had by `downcast_ref`.
+    /// Opens `name`, which may be `FILE@VERSION`, for reading. The engine's error can be had by `downcast_ref`.
     pub fn open(&self, name: &Path) -> Result<File> {
-        Ok(File::open(name, &self.access(name)?)?)
+        let (path, version) = split_version(name).map_or((name, None), |(path, version)| (path, Some(version)));
+        let file = File::open(path, &self.access(path)?)?;
+        Ok(version.map_or(Ok(file.clone()), |version| file.open_version(version))?)
     }
 
     /// How to open `name` for reading, or to create it.
@@ -118,6 +122,14 @@ impl OneFile {
             _ => bail!("only the family and split drivers take further information"),
         })
     }
+}
+
+/// Takes `FILE@VERSION` apart, if there is such a file and none has the whole name.
+fn split_version(name: &Path) -> Option<(&Path, &str)> {
+    let bytes = name.as_os_str().as_bytes();
+    let at = memchr::memrchr(b'@', bytes)?;
+    let (path, version) = (Path::new(OsStr::from_bytes(&bytes[..at])), str::from_utf8(&bytes[at + 1..]).ok()?);
+    (!version.contains('/') && !name.exists() && path.is_file()).then_some((path, version))
 }
 
 impl Common {

@@ -13,7 +13,7 @@ mod simulator;
 
 pub use bytes::Bytes;
 pub use explore::{Effort, Tally, Workload, explore};
-pub use files::{Edit, Editor, Files, Model, Node, Script, Storage, Table};
+pub use files::{Edit, Editor, Files, Model, Node, Script, Storage, Table, Timeline, Versions};
 pub use history::History;
 pub use kills::{Kills, Witness, kill_writers};
 pub use simulator::{Sabotage, Simulator};

@@ -13,6 +13,7 @@ mod elements;
 mod error;
 mod file;
 mod heap;
+mod history;
 mod index;
 mod meta;
 mod object;
@@ -32,7 +33,7 @@ pub use dataset::{
     set_chunk_cache_budget,
 };
 pub use error::{Error, ErrorKind, Result};
-pub use file::{Core, File, Recovered, Transaction, recover};
+pub use file::{Core, File, Recovered, Transaction, Version, recover};
 pub use meta::Retries;
 pub use object::{
     Attribute, AttributeSpec, Change as ObjectChange, CreationOrder, ExtensionSize, Flow, Group, GroupInfo, GroupSpec,

@@ -32,6 +32,7 @@ pub mod fill;
 pub mod fractal_heap;
 pub mod free_space;
 pub mod global_heap;
+pub mod history;
 
 pub mod mapping;
 

@@ -15,13 +15,15 @@ mod ranges;
 mod snapshot;
 pub mod spec;
 mod store;
+mod watch;
 mod writer;
 
 pub use driver::{Disk, Driver, DriverInfo, Family, Identity, Lock, Locked, Memory, Mode, Multi, Traits};
 pub use error::{Error, Result};
-pub use journal::{Fence, Recovery};
+pub use journal::{Fence, Recovery, digest};
 pub use options::{Locking, Options};
 pub use store::Store;
+pub use watch::Overwritten;
 pub use writer::Commit;
 
 /// The unit of staging. A killed process never tears a write that stays inside one page.

@@ -10,7 +10,7 @@ use parking_lot::RwLock;
 
 use crate::device::Device;
 use crate::patches::{Image, Patches};
-use crate::ranges::{copy_overlap, split};
+use crate::ranges::{Ranges, copy_overlap, split};
 use crate::{Driver, Traits, extent};
 
 /// What a state's saved bytes may take in memory. The rest goes to a temporary file.
@@ -79,6 +79,17 @@ impl Pin {
         Ok(())
     }
 
+    pub fn saved_ranges(&self) -> Vec<Range<u64>> {
+        let mut ranges = Ranges::default();
+        self.saved.read().patches.ranges().for_each(|range| ranges.insert(range));
+        ranges.parts(0..u64::MAX).collect()
+    }
+
+    /// Lays the saved bytes over `buffer`, which belongs at `offset`.
+    pub fn apply(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        self.saved.read().apply(offset, buffer)
+    }
+
     /// Writes the saved bytes back.
     pub fn restore(&self, device: &Device) -> io::Result<()> {
         let (saved, mut bytes) = (self.saved.read(), Vec::new());
@@ -100,7 +111,7 @@ impl Driver for Pinned {
     fn read(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
         // In this order, any byte that changed during the read has been saved by its end.
         self.device.read(offset, buffer)?;
-        self.pin.saved.read().apply(offset, buffer)
+        self.pin.apply(offset, buffer)
     }
 
     fn write(&self, _: u64, _: &[u8]) -> io::Result<()> {

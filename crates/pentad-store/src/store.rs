@@ -8,8 +8,9 @@ use crate::fork::Process;
 use crate::hold::Hold;
 use crate::journal::recover;
 use crate::snapshot::Pinned;
+use crate::watch::Watch;
 use crate::writer::Writer;
-use crate::{Commit, Driver, Error, Fence, Options, Recovery, Result, extent};
+use crate::{Commit, Driver, Error, Fence, Options, Overwritten, Recovery, Result, extent};
 
 /// No offset reaches this, so sums of offsets and lengths cannot overflow.
 const OFFSET_LIMIT: u64 = u64::MAX - (1 << 40);
@@ -214,6 +215,41 @@ impl Store {
             device = Arc::new(Device::new(Arc::new(pinned), &Options::default())?);
         }
         Ok(Self { driver: self.driver.clone(), device, writer: None, hold, ..*self })
+    }
+
+    /// From now on notes which blocks change. They count from `base`. It must directly follow a commit or a rollback.
+    pub fn watch(&self, base: u64, block: u64) -> Result<()> {
+        self.writer()?.watch = Some(Box::new(Watch::new(base, block)));
+        Ok(())
+    }
+
+    fn with_watch<T: Default>(&self, action: impl FnOnce(&mut Watch) -> T) -> Result<T> {
+        Ok(self.writer()?.watch.as_deref_mut().map(action).unwrap_or_default())
+    }
+
+    /// Has these whole blocks saved when they are next written to, which ends their guard.
+    pub fn guard(&self, ranges: impl IntoIterator<Item = Range<u64>>) -> Result<()> {
+        self.with_watch(|watch| ranges.into_iter().for_each(|range| watch.guard(range)))
+    }
+
+    /// Ends every block's guard.
+    pub fn guard_nothing(&self) -> Result<()> {
+        self.with_watch(Watch::guard_nothing)
+    }
+
+    /// Whether writing to `range` would have a block saved.
+    pub fn is_guarded(&self, range: Range<u64>) -> bool {
+        self.with_watch(|watch| watch.is_guarded(range)).unwrap_or(false)
+    }
+
+    /// The guarded blocks that were saved since the last call.
+    pub fn take_overwritten(&self) -> Result<Option<Overwritten>> {
+        self.with_watch(Watch::take_overwritten)
+    }
+
+    /// The blocks that may have changed since the last call.
+    pub fn take_changed(&self) -> Result<Vec<Range<u64>>> {
+        self.with_watch(Watch::take_changed)
     }
 
     /// Follows libhdf5's protocol for a single writer from now on. It must follow a commit.

@@ -66,7 +66,7 @@ pub use ndarray::{self, s};
 pub use pentad_derive::H5Type;
 pub use pentad_engine::{
     CopyOptions, Error, ErrorKind, Link, LinkAccess, ObjectInfo, ObjectKind, Order, Recovered, Recovery, Result,
-    SharedIndexSpec, Target, check, driver,
+    SharedIndexSpec, Target, Version, check, driver,
 };
 pub use pentad_filters as filters;
 pub use pentad_format::file_space::{FileSpace, Strategy};

@@ -3,13 +3,21 @@
 use std::path::Path;
 use std::process::Command;
 
-use pentad_testkit::{Peer, corpus, dist, output, shared};
+use pentad_testkit::{Peer, corpus, dist, output, shared, workspace};
 
 use super::{build, on_pentad, python_on_pentad, source};
 
 #[test]
 fn files_survive_kills_forks_and_exits() {
     assert_eq!(python_on_pentad("lifetimes.py", tempfile::tempdir().unwrap().path(), &[]), "done\n");
+}
+
+#[test]
+fn c_and_python_have_transactions_and_versions() {
+    let (folder, package) = (tempfile::tempdir().unwrap(), workspace().join("python"));
+    assert_eq!(python_on_pentad("versions.py", folder.path(), &[package.to_str().unwrap()]), "done\n");
+    let program = built_on(&dist(), &source("versions.c"), folder.path());
+    assert_eq!(output(Command::new(program).current_dir(&folder)), "emp\n");
 }
 
 /// It maps its own libhdf5 under another name, so only its behaviour shows which library it calls.

@@ -3,6 +3,7 @@
 mod hints;
 mod info;
 mod opening;
+mod versions;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -26,6 +27,7 @@ impl OpenFile {
         if opening.close_degree() == H5F_CLOSE_STRONG {
             objects_of(opening).into_iter().try_for_each(id::release_all)?;
         }
+        drop(opening.transaction.lock().take());
         // Open objects keep the file open, but the program counts on it from now on.
         let lingers = Arc::strong_count(opening) > 1 && !opening.file.is_inherited();
         let flushed = if lingers { opening.file.flush() } else { Ok(()) };

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicI64};
 
 use parking_lot::Mutex;
-use pentad_engine::File;
+use pentad_engine::{File, Transaction};
 
 use super::OpenFile;
 use crate::driver::Handle;
@@ -30,6 +30,8 @@ pub struct Opening {
     pub moves: Mutex<Moves>,
     /// The objects that `H5Odisable_mdc_flushes` was called on.
     pub corked: Mutex<BTreeSet<haddr_t>>,
+    /// What `pentad_begin` began. It lasts no longer than the file's id.
+    pub transaction: Mutex<Option<Transaction>>,
     /// Its latest id, which may be stale.
     id: AtomicI64,
 }
@@ -46,6 +48,7 @@ impl Opening {
             handle: Mutex::default(),
             moves: Mutex::default(),
             corked: Mutex::default(),
+            transaction: Mutex::default(),
             id,
         })
     }

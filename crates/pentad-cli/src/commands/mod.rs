@@ -12,6 +12,7 @@ mod recover;
 mod repack;
 mod run;
 mod stat;
+mod versions;
 
 use std::process::ExitCode;
 
@@ -35,6 +36,8 @@ pub enum Command {
     Stat(Box<stat::Options>),
     /// Verify every structure and chunk of a file, and find overlapping and leaked space.
     Check(check::Options),
+    /// List, name, drop and export the versions that a file keeps.
+    Versions(Box<versions::Options>),
     /// Make a dead writer's file plain HDF5 again.
     Recover(recover::Options),
     /// Say what reading a dataset wastes, and propose a chunk shape.
@@ -58,6 +61,7 @@ impl Command {
             Self::Copy(options) => copy::run(&options),
             Self::Stat(options) => stat::run(&options),
             Self::Check(options) => check::run(&options),
+            Self::Versions(options) => versions::run(&options),
             Self::Recover(options) => recover::run(&options),
             Self::Advise(options) => advise::run(&options),
             Self::Perf(command) => perf::run(&command),

@@ -3,6 +3,7 @@
 mod dump;
 mod ls;
 mod rewrite;
+mod versions;
 
 use std::process::{Command, Output};
 

@@ -3,6 +3,7 @@
 mod editor;
 mod model;
 mod script;
+mod versions;
 
 use std::io;
 use std::path::Path;
@@ -18,6 +19,7 @@ use pentad_store::{Driver, Mode};
 pub use self::editor::Editor;
 pub use self::model::{Edit, Model, Node, Storage, Table};
 pub use self::script::Script;
+pub use self::versions::{Timeline, Versions};
 use crate::{History, Simulator, Workload};
 
 const NAME: &str = "simulated.h5";

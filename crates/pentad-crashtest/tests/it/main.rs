@@ -3,3 +3,4 @@
 mod journal;
 mod killed;
 mod simulated;
+mod versions;

@@ -46,6 +46,9 @@ impl Job<'_> {
     /// Reads and compares `region`. Differences go into `summary`, unless they must be met in order.
     pub(super) fn examine(&self, region: Region, block: &mut Block, summary: &mut Summary) -> Result<State> {
         block.marked = 0;
+        if self.versions.as_ref().map_or(Ok(false), |versions| versions.agree_on(&region))? {
+            return Ok(State::Done);
+        }
         block.region = match &self.twins {
             None => region,
             Some(twins) => match twins.narrow(&region, &mut block.stored_chunks)? {

@@ -51,7 +51,7 @@ pub(super) fn cut(sides: &[Operand; 2], dims: &[u64], is_listed: bool) -> Blocks
 }
 
 /// The parts of `region` in each cell of a grid, row by row.
-fn cells(region: &Region, cell: &[u64]) -> impl Iterator<Item = Region> {
+pub(super) fn cells(region: &Region, cell: &[u64]) -> impl Iterator<Item = Region> {
     let corner: Dims = region.iter().zip(cell).map(|(side, size)| side.start - side.start % size).collect();
     let extent: Dims = region.iter().zip(&corner).map(|(side, start)| side.end - start).collect();
     Blocks::new(&extent, Some(cell), 1).map(move |part| {

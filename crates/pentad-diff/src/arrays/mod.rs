@@ -7,6 +7,7 @@ mod block;
 mod blocks;
 mod list;
 mod operand;
+mod unchanged;
 
 use std::sync::OnceLock;
 
@@ -19,6 +20,7 @@ use self::block::{Block, State};
 use self::blocks::{Sparse, Twins, volume};
 use self::list::Listing;
 pub(crate) use self::operand::Operand;
+use self::unchanged::Versions;
 use crate::elements::Matcher;
 use crate::listener::{Halt, Output};
 use crate::tree::Referents;
@@ -43,6 +45,7 @@ struct Job<'a> {
     /// Whether elements with the same bytes are the same.
     bytes_decide: bool,
     twins: Option<Twins<'a>>,
+    versions: Option<Versions<'a>>,
     /// Whether a box is so large that its two sides should share the cores.
     reads_sides_at_once: bool,
 }
@@ -100,7 +103,8 @@ pub(crate) fn compare<L: Listener>(
     let block_size = blocks.shape().iter().fold(pair_size, |size, &dim| size.saturating_mul(dim));
     let threads = if blocks.shape() == dims { 1 } else { (IN_HAND / block_size).clamp(1, cores) };
     let reads_sides_at_once = threads < cores && block_size > 1 << 20;
-    let job = Job { sides, options, referents, matcher, bytes_decide, twins: Twins::new(sides), reads_sides_at_once };
+    let (twins, versions) = (Twins::new(sides), Versions::new(sides));
+    let job = Job { sides, options, referents, matcher, bytes_decide, twins, versions, reads_sides_at_once };
     let mut listing = Listing { job: &job, subject, out, summary: Summary::default() };
     let sparse = blocks::sparse(sides, dims, &blocks)?;
     let helpers = threads as usize - 1;

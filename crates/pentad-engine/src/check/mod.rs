@@ -17,7 +17,7 @@ use self::ledger::Ledger;
 pub use self::report::{Extent, Problem, Remark, Report};
 use crate::meta::Meta;
 use crate::object::{self, ObjectKind, Target, header};
-use crate::{Error, ErrorKind, File, Kind, Result, space};
+use crate::{Error, ErrorKind, File, Kind, Result, history, space};
 
 /// An object's place in the order of discovery.
 type Id = usize;
@@ -78,6 +78,7 @@ impl Checker<'_> {
     fn run(&mut self) -> Result<()> {
         self.attempt(FILE, Self::superblock)?;
         self.free_space()?;
+        self.attempt(FILE, |this, meta| history::extents(meta, &mut this.ledger.of(FILE)))?;
         self.count_use(self.file.root_address(), None);
         let mut next = 0;
         while next < self.objects.len() {

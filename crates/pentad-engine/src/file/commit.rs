@@ -9,7 +9,7 @@ use pentad_store::{Commit, Fence};
 use super::transaction::Underway;
 use super::{Core, File, Handle, driver};
 use crate::meta::Meta;
-use crate::{Error, Result, dataset};
+use crate::{Error, Result, dataset, history};
 
 /// What the last commit left.
 pub(super) struct Committed {
@@ -71,18 +71,24 @@ impl Core {
         dataset::settle_all(self)?;
         let mut meta = self.meta.lock();
         meta.settle_heaps()?;
+        history::keep_early(&mut meta)?;
         meta.settle_space(occasion == Occasion::Close)?;
-        meta.superblock.end = driver::settle(&mut meta)?;
-        meta.write_back()?;
-
-        let (store, base) = (&self.storage.store, self.storage.base);
         if occasion == Occasion::Close && self.is_swmr() {
             meta.superblock.status = 0;
         }
-        if meta.superblock != committed.superblock {
-            self.storage.write(0, &encode(&meta.superblock))?;
-            committed.superblock = meta.superblock.clone();
+        loop {
+            meta.superblock.end = driver::settle(&mut meta)?;
+            meta.write_back()?;
+            if meta.superblock != committed.superblock {
+                self.storage.write(0, &encode(&meta.superblock))?;
+                committed.superblock = meta.superblock.clone();
+            }
+            if !history::keep_late(&mut meta)? {
+                break;
+            }
         }
+
+        let (store, base) = (&self.storage.store, self.storage.base);
         let commit = Commit { end: base + meta.space.end(), durable: occasion == Occasion::Sync };
         if occasion == Occasion::Close {
             if driver::is_divided(store) {

@@ -13,6 +13,7 @@ mod snapshot;
 mod swmr;
 mod transaction;
 mod user_block;
+mod versions;
 
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
@@ -30,6 +31,7 @@ use self::poison::Poison;
 pub use self::recover::{Recovered, recover};
 use self::transaction::Ticket;
 pub use self::transaction::Transaction;
+pub use self::versions::Version;
 use crate::driver::RemoteSpec;
 use crate::meta::Meta;
 use crate::storage::Storage;

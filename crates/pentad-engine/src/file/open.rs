@@ -101,6 +101,9 @@ pub(super) fn load(
     object::load_extension(&mut meta, access.store.writable)?;
     space::load(&mut meta, access)?;
     object::drop_cache_image(&mut meta)?;
+    if access.store.writable {
+        meta.guard_history()?;
+    }
     Core::new(name, access.clone(), meta)
 }
 

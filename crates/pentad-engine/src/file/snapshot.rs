@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use pentad_store::Store;
+
 use super::commit::Occasion;
 use super::{File, Handle, driver, open};
 use crate::{Error, Result};
@@ -25,10 +27,14 @@ impl File {
             None => self.commit(&mut committed, Occasion::Flush).map(|()| committed),
         });
         let pinned = gate.transpose().and_then(|_gate| Ok(store.snapshot()?));
+        self.show(pinned)
+    }
 
+    /// A read-only file on a store that shows some state of this one.
+    pub(super) fn show(&self, store: Result<Store>) -> Result<Self> {
         let mut access = self.access.clone();
         access.store.writable = false;
-        let core = pinned.and_then(|store| open::load(store, self.name(), &access, |meta, _| Ok(driver::divide(meta))));
+        let core = store.and_then(|store| open::load(store, self.name(), &access, |meta, _| Ok(driver::divide(meta))));
         let mut core = core.map_err(|error| error.in_file(self.name()))?;
         core.folder.clone_from(&self.folder);
         let handle = Handle { core: Arc::new(core), registration: None, _origin: Some(self.clone()) };

@@ -24,14 +24,15 @@ thread_local! {
 /// The transaction that a file is in.
 pub(super) struct Underway {
     ticket: Ticket,
-    thread: ThreadId,
+    /// The thread whose changes it holds, unless it holds those of all.
+    thread: Option<ThreadId>,
     ended: Arc<OnceLock<()>>,
     savepoint: Savepoint,
 }
 
 impl Underway {
     fn includes(&self, ticket: Ticket) -> bool {
-        [ticket, ADMITTED.get()].contains(&self.ticket) || thread::current().id() == self.thread
+        [ticket, ADMITTED.get()].contains(&self.ticket) || self.thread.is_none_or(|id| id == thread::current().id())
     }
 }
 
@@ -47,13 +48,21 @@ pub struct Transaction {
 impl File {
     /// Flushes, and begins a transaction. It waits for one that another thread has open.
     pub fn begin(&self) -> Result<Transaction> {
+        self.begin_for(Some(thread::current().id()))
+    }
+
+    /// Like [`begin`](Self::begin), but the transaction holds every thread's changes, so that none waits for it.
+    pub fn begin_for_all(&self) -> Result<Transaction> {
+        self.begin_for(None)
+    }
+
+    fn begin_for(&self, thread: Option<ThreadId>) -> Result<Transaction> {
         static TICKETS: AtomicU64 = AtomicU64::new(1);
         self.check_writable()?;
         let mut committed = self.between_transactions("another cannot begin")?;
         self.commit(&mut committed, Occasion::Flush)?;
         let (ticket, savepoint) = (Ticket(TICKETS.fetch_add(1, Relaxed)), self.view(|meta| meta.savepoint())?);
-        committed.transaction =
-            Some(Box::new(Underway { ticket, thread: thread::current().id(), ended: Arc::default(), savepoint }));
+        committed.transaction = Some(Box::new(Underway { ticket, thread, ended: Arc::default(), savepoint }));
         Ok(Transaction { file: Self(self.0.clone(), ticket) })
     }
 

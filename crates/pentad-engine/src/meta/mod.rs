@@ -22,6 +22,7 @@ pub(crate) use self::versions::Savepoint;
 use crate::Result;
 use crate::dataset::Datasets;
 use crate::heap::{fractal, global};
+use crate::history::History;
 use crate::object::Objects;
 use crate::space::Space;
 use crate::storage::Storage;
@@ -40,6 +41,8 @@ pub(crate) struct Meta {
     pub datasets: Datasets,
     pub global_heap: global::GlobalHeap,
     pub fractal_heaps: fractal::Editors,
+    /// In a file that is only read, it is missing until it is asked for.
+    pub history: Option<Box<History>>,
     cache: Cache,
     /// In a SWMR writer, the nodes that have never been written.
     unpublished: Option<HashSet<Address>>,
@@ -61,6 +64,7 @@ impl Meta {
             datasets: Datasets::default(),
             global_heap: global::GlobalHeap::default(),
             fractal_heaps: fractal::Editors::default(),
+            history: None,
             cache: Cache::default(),
             unpublished: None,
             scratch: Vec::new(),

@@ -29,14 +29,14 @@ impl Meta {
     }
 
     /// Undoes all that has changed since `savepoint`.
-    pub fn revert(&mut self, Savepoint { superblock, space, objects, .. }: Savepoint) -> Result<()> {
+    pub fn revert(&mut self, Savepoint { epoch, superblock, space, objects }: Savepoint) -> Result<()> {
         self.forget_all();
         (self.superblock, self.space) = (superblock, space);
         let existed = |address| self.space.is_allocated(&(address..address + 1));
         self.objects.revert(objects, existed);
         self.storage.store.rollback()?;
         self.space_committed();
-        Ok(())
+        self.revert_history(epoch)
     }
 
     /// Forgets all that was read, since someone else has written to the file.

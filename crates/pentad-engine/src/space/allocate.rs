@@ -142,6 +142,22 @@ impl Meta {
         self.claim(self.space.region_for(kind), address..address + len).map(|()| address)
     }
 
+    /// Finds room for whole blocks of the history, where they overwrite nothing that a version needs.
+    /// Unless it `reuses` space, it leaves the ledger true, and so may follow [`settle_space`](Self::settle_space).
+    pub fn allocate_unguarded(&mut self, len: u64, block: u64, reuses: bool) -> Result<Address> {
+        self.read_ledger()?;
+        let (store, base) = (&self.storage.store, self.space.base);
+        let reuses = reuses && self.space.reuses && self.space.info.settings.strategy.tracks_free_space();
+        let (region, align) = (&mut self.space.regions[0], |address: Address| address.checked_next_multiple_of(block));
+        let fit = |hole: Range<Address>| {
+            align(hole.start).filter(|&at| at + len <= hole.end && !store.is_guarded(base + at..base + at + len))
+        };
+        let found = if reuses { region.holes(len).take(64).find_map(fit) } else { None };
+        let address = found.map(|address| region.take(address, len)).or_else(|| region.append_aligned(len, align));
+        let address = address.ok_or_else(|| self.out_of_addresses(len))?;
+        self.claim(0, address..address + len).map(|()| address)
+    }
+
     #[cold]
     pub(super) fn out_of_addresses(&self, len: u64) -> Error {
         let (what, width) = if len > self.space.max_len && self.widths.length < 8 {

@@ -148,6 +148,8 @@ impl Meta {
         let index = self.space.region_for(kind);
         let region = &mut self.space.regions[index];
         let hole = region.holes(len).next().filter(|hole| hole.end - hole.start <= 4 * len);
+        // A version may still need the bytes of a hole.
+        let hole = hole.filter(|_| self.history.is_none());
         let address = hole.map(|hole| region.take(hole.start, len)).or_else(|| region.append(len));
         let address = address.ok_or_else(|| self.out_of_addresses(len))?;
         self.claim(index, address..address + len).map(|()| address)

@@ -25,6 +25,7 @@ use self::ledger::Ledger;
 pub(crate) use self::manager::StoredManager;
 use self::quarantine::Quarantine;
 pub(crate) use self::ranges::Ranges;
+pub(crate) use self::record::{history_anchor, set_history_anchor};
 use self::region::Region;
 pub use self::report::FreeSection;
 pub(crate) use self::report::{extents, free_sections};

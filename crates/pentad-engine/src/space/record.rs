@@ -3,9 +3,12 @@
 //! To libhdf5 the ranges and the record are allocated, and nothing leads to them, so it can neither
 //! free nor overwrite them. `docs/file-space.md` has the argument in full.
 
+use std::ops::Range;
+
 use pentad_format::Encoder;
 use pentad_format::file_space::{Anchor, Record};
 use pentad_format::header::{Message, MessageKind, flags};
+use pentad_format::history::Link;
 
 use super::Kind;
 use super::ledger::Entries;
@@ -40,14 +43,31 @@ pub(super) fn read(meta: &mut Meta) -> Result<Entries> {
 
 /// Puts `anchor`, or zeros in its place, into the root group's group info message.
 pub(super) fn set_anchor(meta: &mut Meta, anchor: Option<Anchor>) -> Result<()> {
+    set_slot(meta, 0..Anchor::SIZE, |out| anchor.into_iter().for_each(|anchor| anchor.encode(out)))
+}
+
+/// The link to the newest record of versions, which follows the anchor.
+pub(crate) fn history_anchor(meta: &mut Meta) -> Result<Option<Link>> {
+    let root = meta.superblock.root;
+    let message = header::peek(meta, root)?.find(MessageKind::GROUP_INFO);
+    Ok(message.and_then(|it| Link::decode(it.data.get(Anchor::position(it.data) + Anchor::SIZE..)?)))
+}
+
+pub(crate) fn set_history_anchor(meta: &mut Meta, link: Option<Link>) -> Result<()> {
+    set_slot(meta, Anchor::SIZE..Anchor::SIZE + Link::SIZE, |out| Link::encode(link, out))
+}
+
+/// Replaces some of the bytes that follow the message's own fields.
+fn set_slot(meta: &mut Meta, slot: Range<usize>, encode: impl FnOnce(&mut Encoder)) -> Result<()> {
     let root = meta.superblock.root;
     // An old-style group has no such message, and pays no heed to one with the default values.
     let found = header::peek(meta, root)?.find(MessageKind::GROUP_INFO);
     let (flags, mut data) = found.map_or((flags::CONSTANT, vec![0, 0]), |found| (found.flags, found.data.to_vec()));
-    data.resize(Anchor::position(&data), 0);
-    let mut out = Encoder::new(&mut data, meta.widths);
-    anchor.inspect(|anchor| anchor.encode(&mut out));
-    out.pad_to(Anchor::SIZE);
+    let (start, mut bytes) = (Anchor::position(&data), Vec::new());
+    encode(&mut Encoder::new(&mut bytes, meta.widths));
+    bytes.resize(slot.len(), 0);
+    data.resize(data.len().max(start + slot.end), 0);
+    data[start..][slot].copy_from_slice(&bytes);
     header::set(meta, root, &Message::new(MessageKind::GROUP_INFO, flags, &data))
 }
 

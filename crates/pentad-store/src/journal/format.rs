@@ -29,7 +29,8 @@ pub(super) const LONGEST_RECORD: u64 = 4 << 20;
 const REPEAT: u8 = 0x80;
 const UNDECIDED: u32 = u32::MAX;
 
-pub(crate) fn digest(bytes: &[u8]) -> u64 {
+/// The XXH3-64 of `bytes`.
+pub fn digest(bytes: &[u8]) -> u64 {
     XxHash3_64::oneshot(bytes)
 }
 

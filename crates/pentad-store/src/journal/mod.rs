@@ -5,7 +5,8 @@ mod inspect;
 mod log;
 mod recovery;
 
-pub(crate) use format::{Header, Record, Role, digest};
+pub use format::digest;
+pub(crate) use format::{Header, Record, Role};
 pub(crate) use inspect::Journal;
 pub(crate) use log::Log;
 pub use recovery::Recovery;

@@ -28,6 +28,9 @@ impl Writer {
     pub fn commit(&mut self, commit: Commit, closing: bool) -> io::Result<()> {
         let end = commit.end;
         self.device.settle();
+        if end < self.committed_end {
+            self.tell_watch(&(end..self.committed_end))?;
+        }
         self.revive(end)?;
         self.staging.discard(&(end..u64::MAX));
         let changed =

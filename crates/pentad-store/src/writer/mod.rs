@@ -23,6 +23,7 @@ use crate::device::Device;
 use crate::journal::{Fence, Log};
 use crate::ranges::{Ranges, copy_overlap, intersect, window};
 use crate::snapshot::Pin;
+use crate::watch::Watch;
 use crate::{Error, Options, Piece, Result, adjacent, extent};
 
 /// A run of fresh bytes this long is written from the caller's memory.
@@ -103,6 +104,8 @@ pub(crate) struct Writer {
     /// Bytes of the committed state were overwritten in this epoch.
     exposed: bool,
     pins: Vec<Weak<Pin>>,
+    /// While there is one, all that a commit held stays live, since a block is saved only by the commit that changes it.
+    pub watch: Option<Box<Watch>>,
     /// The caller may roll back, so nothing may be lost.
     in_transaction: bool,
     /// What a rollback restores, where there is no journal.
@@ -147,6 +150,7 @@ impl Writer {
             touched: false,
             exposed: false,
             pins: Vec::new(),
+            watch: None,
             in_transaction: false,
             savepoint: None,
             failure: None,
@@ -254,6 +258,7 @@ impl Writer {
             if range.is_empty() {
                 continue;
             }
+            self.tell_watch(&range)?;
             if !self.dead.is_empty() {
                 self.device.write_batch(&std::mem::take(&mut direct))?;
                 self.revive(range.end)?;
@@ -297,7 +302,16 @@ impl Writer {
     }
 
     fn may_write_in_place(&self, range: &Range<u64>) -> bool {
-        self.options.in_place && !self.in_transaction && self.pins.is_empty() && !self.logged.overlaps(range.clone())
+        let is_needed = self.in_transaction || !self.pins.is_empty() || self.watch.is_some();
+        self.options.in_place && !is_needed && !self.logged.overlaps(range.clone())
+    }
+
+    #[inline]
+    fn tell_watch(&mut self, range: &Range<u64>) -> io::Result<()> {
+        let Some(mut watch) = self.watch.take() else { return Ok(()) };
+        let outcome = watch.note(range, &|offset, buffer| self.read(offset, buffer));
+        self.watch = Some(watch);
+        outcome
     }
 
     fn note_written(&mut self, range: Range<u64>) {
@@ -333,6 +347,10 @@ impl Writer {
 
     /// Clears the dead bytes below `end`, which are in use again.
     fn revive(&mut self, end: u64) -> io::Result<()> {
+        if self.dead.start < self.dead.end.min(end) {
+            // While they still read as zeros.
+            self.tell_watch(&(self.dead.start..self.dead.end.min(end)))?;
+        }
         let dead = std::mem::take(&mut self.dead);
         let outcome = self.write_zeros(dead.start..dead.end.min(end));
         self.dead = dead.start.max(end).min(dead.end)..dead.end;
@@ -340,6 +358,7 @@ impl Writer {
     }
 
     pub fn declare_fresh(&mut self, range: Range<u64>) -> io::Result<()> {
+        self.tell_watch(&range)?;
         self.revive(range.end)?;
         self.staging.discard(&range);
         if self.protocol == Protocol::Immediate {
@@ -349,9 +368,10 @@ impl Writer {
         }
         // A short range is cheaper to journal than to wait for the device over (I6).
         let is_cheaper = self.journal_may_return && self.sync_point.is_some() && range.end - range.start < 1 << 20;
+        let stays_live = is_cheaper || self.watch.is_some();
         for part in self.fresh.gaps(range.clone()) {
             // The journal vouches for what it has an image of, so such bytes change only with an entry (I5).
-            for free in if is_cheaper { Vec::new() } else { self.logged.gaps(part) } {
+            for free in if stays_live { Vec::new() } else { self.logged.gaps(part) } {
                 self.allow_unlogged_change()?;
                 self.logged.insert(free.clone());
                 self.fresh.insert(free);

@@ -1,6 +1,7 @@
 //! Open files.
 
 mod builder;
+mod history;
 mod storage;
 mod versions;
 

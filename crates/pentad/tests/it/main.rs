@@ -11,6 +11,7 @@ mod storage;
 mod swmr;
 mod transactions;
 mod types;
+mod versions;
 
 use std::path::PathBuf;
 

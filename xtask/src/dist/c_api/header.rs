@@ -14,8 +14,8 @@ const PARALLEL: &str = "#define H5_HAVE_PARALLEL 1\n#define H5_HAVE_PARALLEL_FIL
 
 /// Each header's file name and text.
 pub fn headers(interface: &Interface) -> Vec<(String, String)> {
-    let functions = |high_level: bool| -> String {
-        interface.functions.iter().filter(|it| it.is_high_level() == high_level).filter_map(declaration).collect()
+    let functions = |header: &str| -> String {
+        interface.functions.iter().filter(|it| it.header() == header).filter_map(declaration).collect()
     };
     let constants: String =
         interface.constants.iter().map(|(name, value)| format!("#define {name} {value}\n")).collect();
@@ -26,11 +26,12 @@ pub fn headers(interface: &Interface) -> Vec<(String, String)> {
         .replace("@TYPES@", &types(&interface.types))
         .replace("@IDS@", &interface.ids.iter().map(id).collect::<String>())
         .replace("@ALIASES@", &aliases())
-        .replace("@FUNCTIONS@", &functions(false));
+        .replace("@FUNCTIONS@", &functions("hdf5.h"));
     let parallel = if interface.is_parallel { PARALLEL } else { "" };
     let mut headers = vec![
         ("hdf5.h".into(), core),
-        ("hdf5_hl.h".into(), include_str!("../templates/hdf5_hl.h").replace("@FUNCTIONS@", &functions(true))),
+        ("hdf5_hl.h".into(), include_str!("../templates/hdf5_hl.h").replace("@FUNCTIONS@", &functions("hdf5_hl.h"))),
+        ("pentad.h".into(), include_str!("../templates/pentad.h").replace("@FUNCTIONS@", &functions("pentad.h"))),
         ("H5pubconf.h".into(), include_str!("../templates/H5pubconf.h").replace("@PARALLEL@", parallel)),
         ("H5PLextern.h".into(), include_str!("../templates/H5PLextern.h").into()),
         ("H5version.h".into(), versions::header()),

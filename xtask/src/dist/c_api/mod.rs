@@ -47,11 +47,17 @@ enum Support {
 impl Function {
     /// The prefix that names its part of the interface, such as `H5D`.
     fn family(&self) -> &str {
-        let end = self.name.find(|letter: char| letter.is_lowercase() || letter == '_');
+        let is_ours = self.name.starts_with("pentad_");
+        let end = self.name.find(|letter: char| (letter.is_lowercase() && !is_ours) || letter == '_');
         if self.name.starts_with("H5TBA") { "H5TB" } else { &self.name[..end.unwrap_or(self.name.len())] }
     }
 
-    fn is_high_level(&self) -> bool {
-        ["H5DO", "H5DS", "H5IM", "H5LD", "H5LT", "H5PT", "H5TB"].contains(&self.family())
+    /// The header that declares it.
+    fn header(&self) -> &str {
+        match self.family() {
+            "H5DO" | "H5DS" | "H5IM" | "H5LD" | "H5LT" | "H5PT" | "H5TB" => "hdf5_hl.h",
+            "pentad" => "pentad.h",
+            _ => "hdf5.h",
+        }
     }
 }

@@ -12,6 +12,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use anyhow::{Context, Result, bail};
+use clap::{Args, FromArgMatches};
 use pentad_engine::{CopyOptions, File, IfExists, LayoutSpec};
 use pentad_format::pipeline::FilterSpec;
 use signal_hook::consts::{SIGINT, SIGTERM};
@@ -121,9 +122,20 @@ pub fn run(options: &Options) -> Result<ExitCode> {
     if let Some(code) = options.legacy.answer("h5repack")? {
         return Ok(code);
     }
+    let ([from, to], rules) = (options.names()?, options.rules()?);
+    rewrite(options, &rules, &options.storage.each()[0].open(from)?, to).map(|()| ExitCode::SUCCESS)
+}
+
+/// Rewrites a file that is open, with no options.
+pub fn export(input: &File, to: &Path) -> Result<()> {
+    let command = Options::augment_args(clap::Command::new("repack"));
+    let options = Options::from_arg_matches(&command.try_get_matches_from(["repack"])?)?;
+    rewrite(&options, &options.rules()?, input, to)
+}
+
+fn rewrite(options: &Options, rules: &Rules, input: &File, to: &Path) -> Result<()> {
     pentad_engine::set_chunk_cache_budget(CHUNK_CACHE);
-    let ([from, to], rules, storage) = (options.names()?, options.rules()?, options.storage.each());
-    let (input, mut access) = (storage[0].open(from)?, storage[1].access(to)?);
+    let (from, mut access) = (input.name(), options.storage.each()[1].access(to)?);
     options.format.adjust_access(&mut access)?;
     // Nobody can open the draft, and it is synced as a whole.
     access.store.sync = false;
@@ -135,17 +147,16 @@ pub fn run(options: &Options) -> Result<ExitCode> {
         signal_hook::flag::register(signal, is_interrupted.clone())?;
     }
     let root = input.root()?;
-    let mut recaster = Recaster::new(options, &rules, &root, &is_interrupted)?;
+    let mut recaster = Recaster::new(options, rules, &root, &is_interrupted)?;
     let draft = Draft::new(to, from)?;
-    options.tell(|out| verbose::rules(&rules, out))?;
+    options.tell(|out| verbose::rules(rules, out))?;
 
-    let output = File::create(draft.path(), IfExists::Fail, &options.format.creation(&input)?, &access)?;
-    options.format.fill_user_block(&input, &output)?;
+    let output = File::create(draft.path(), IfExists::Fail, &options.format.creation(input)?, &access)?;
+    options.format.fill_user_block(input, &output)?;
     let copying = CopyOptions { expand_external_links: options.merge, expand_references: true, ..Default::default() };
     output.root()?.copy_contents(&root, &copying, &mut recaster)?;
     let refused = recaster.finish();
-    options.tell(|out| verbose::objects(&input, &output, &refused, &rules, out))?;
+    options.tell(|out| verbose::objects(input, &output, &refused, rules, out))?;
     output.close()?;
-    draft.publish(from)?;
-    Ok(ExitCode::SUCCESS)
+    draft.publish(from)
 }
