@@ -9,7 +9,7 @@ use xshell::{Shell, cmd};
 use crate::dist;
 
 pub fn test(shell: &Shell) -> Result<()> {
-    Ok(cmd!(shell, "cargo test --workspace --exclude pentad-conformance").run()?)
+    Ok(cmd!(shell, "cargo test --no-fail-fast --workspace --exclude pentad-conformance").run()?)
 }
 
 pub fn lint(shell: &Shell) -> Result<()> {
@@ -53,7 +53,8 @@ pub struct Conformance {
 
 pub fn conformance(shell: &Shell, options: &Conformance) -> Result<()> {
     dist::build(shell, &options.dist)?;
-    let (profile, filters) = (&options.dist.profile, &options.filters);
+    // The tests mostly run the dist, so only the full sizes repay optimising them too.
+    let (profile, filters) = (if options.full { &options.dist.profile } else { "dev" }, &options.filters);
     let full = options.full.then_some("--features=full");
     cmd!(shell, "cargo test --profile {profile} -p pentad-conformance {full...} -- --show-output {filters...}")
         .envs(options.corpus.iter().map(std::path::absolute).flat_map(|path| Some(("PENTAD_CORPUS", path.ok()?))))

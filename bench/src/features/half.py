@@ -58,17 +58,17 @@ def grid(kind: str = "noisy") -> Array:
 
 
 @contextmanager
-def timed(mode: str, opener: Any = h5py.File) -> Iterator[Any]:
+def timed(mode: str, opener: Any = h5py.File, path: str = PATH) -> Iterator[Any]:
     global seconds
     started = time.perf_counter()
-    with opener(PATH, mode) as file:
+    with opener(path, mode) as file:
         yield file
     seconds += time.perf_counter() - started
 
 
 def absorb(values: Any) -> None:
     global digest
-    digest = zlib.crc32(np.ascontiguousarray(values), digest)
+    digest = zlib.crc32(np.ascontiguousarray(values).data, digest)
 
 
 def stored(kind: str = "noisy", **options: Any) -> Half:
@@ -181,7 +181,7 @@ def start_up() -> None:
 def read_corpus(pattern: str, opener: Any, arrays: Callable[[Any], list[Any]]) -> Half:
     def read() -> None:
         for path in sorted(Path(os.environ["PENTAD_CORPUS"]).glob(pattern)):
-            with timed("r", lambda *_: opener(path)) as file:
+            with timed("r", opener, str(path)) as file:
                 values = [np.asarray(array[...]) for array in arrays(file) if 0 < array.size < 1 << 24]
             absorb([len(values)] + [zlib.crc32(each.tobytes()) for each in values if each.dtype.kind in "iuf"])
 

@@ -23,7 +23,7 @@ pub fn python() -> Command {
 
 /// An interpreter with ruff, mypy and wheel.
 pub fn python_tools() -> Command {
-    environment("linters", &["ruff", "mypy", "numpy", "wheel"])
+    environment("linters", &["ruff==0.17.8", "mypy==2.5.0", "numpy", "wheel"])
 }
 
 /// Runs `script` with `h5py`, `np` and `sys` imported and `args` set, and returns what it printed.

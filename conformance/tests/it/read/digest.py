@@ -5,6 +5,7 @@ It calls libhdf5 directly, since h5py has no form for some types. h5py and hdf5p
 
 import ctypes as c
 import os
+import re
 import struct
 import sys
 import zlib
@@ -16,7 +17,7 @@ import numpy as np
 LIBRARY = c.CDLL(os.path.join(sys.prefix, "lib", "libhdf5.so"))
 INTEGER, FLOAT, STRING, COMPOUND, REFERENCE, ENUM, SEQUENCE, ARRAY, COMPLEX = 0, 1, 3, 6, 7, 8, 9, 10, 11
 LIMIT, SIDE = int(sys.argv[1]), int(sys.argv[2])
-WIDE = "open create Aget_type Dget_type _space super member_type size offset points deref region".split()
+WIDE = re.compile("open|create|[AD]get_type|_space|super|member_type|size|offset|points|deref|region")
 
 
 class Unreadable(Exception):
@@ -26,7 +27,7 @@ class Unreadable(Exception):
 class Calls:
     def __getattr__(self, name):
         function = getattr(LIBRARY, "H5" + name)
-        function.restype = c.c_int64 if any(word in name for word in WIDE) else c.c_int
+        function.restype = c.c_int64 if WIDE.search(name) else c.c_int
 
         def call(*arguments):
             result = function(*(c.c_int64(each) if isinstance(each, int) else each for each in arguments))
@@ -169,40 +170,42 @@ def attribute_digest(file, owner, name):
     return f"{shape_of(space)} " + digest(file, h5.Aget_type(attribute), h5.Sget_simple_extent_npoints(space), read)
 
 
-def listed(iterate):
+def listed(iterate, *arguments):
     found = []
     callback = c.CFUNCTYPE(c.c_int, c.c_int64, c.c_char_p, c.POINTER(c.c_int), c.c_void_p)
-    iterate(callback(lambda _, name, info, __: found.append((name, info[0])) or 0))
+    iterate(*arguments, callback(lambda _, name, info, __: found.append((name, info[0])) or 0), None)
     return found
 
 
 def describe(path):
-    def report(kind, name, work):
+    def report(kind, name, work, *arguments):
         try:
-            lines.append(f"{path}\t{kind} {name.hex()}\t{work()}\n")
+            lines.append(f"{path}\t{kind} {name.hex()}\t{work(*arguments)}\n")
         except Unreadable:
             lines.append(f"{path}\t{kind} {name.hex()}\tunreadable\n")
 
-    def link_value(name):
+    def link_digest(name, link_class):
+        if link_class not in (1, 64):
+            return f"{link_class} "
         value = c.create_string_buffer(1 << 17)
         h5.Lget_val(file, name, value, 1 << 17, 0)
-        return (value.value if link_class == 1 else value.raw[1:].rstrip(b"\0")).hex()
+        return f"{link_class} " + (value.value if link_class == 1 else value.raw[1:].rstrip(b"\0")).hex()
 
     os.chdir(os.path.dirname(path))
     lines, file = [], h5.Fopen(os.fsencode(path), 0, 0)
-    for name, link_class in [(b".", 0)] + listed(lambda callback: h5.Lvisit2(file, 0, 0, callback, None)):
-        report("link", name, lambda: f"{link_class} {link_value(name) if link_class in (1, 64) else ''}")
+    for name, link_class in [(b".", 0)] + listed(h5.Lvisit2, file, 0, 0):
+        report("link", name, link_digest, name, link_class)
         if link_class != 0:
             continue
         try:
             found = h5.Oopen(file, name, 0)
-            attributes = listed(lambda callback: h5.Aiterate2(found, 0, 0, None, callback, None))
+            attributes = listed(h5.Aiterate2, found, 0, 0, None)
         except Unreadable:
             continue
         for attribute, _ in attributes:
-            report("attribute", name + b"@" + attribute, lambda: attribute_digest(file, found, attribute))
+            report("attribute", name + b"@" + attribute, attribute_digest, file, found, attribute)
         if h5.Iget_type(found) == 5:
-            report("dataset", name, lambda: dataset_digest(file, found))
+            report("dataset", name, dataset_digest, file, found)
     return lines
 
 
