@@ -30,9 +30,15 @@ const MAX_RANGES: usize = 16_384;
 /// How many ranges the allocations for a record can add.
 const SLACK: usize = 1;
 
-pub(super) fn read(meta: &mut Meta) -> Result<Entries> {
+/// The root group's message with the anchors. libhdf5 adds a second, without any, when it converts an old-style group.
+fn holder(meta: &mut Meta) -> Result<Option<Message<'_>>> {
     let root = meta.superblock.root;
-    let message = header::peek(meta, root)?.find(MessageKind::GROUP_INFO);
+    let messages = header::peek(meta, root)?.all(MessageKind::GROUP_INFO).map(|(_, message)| message);
+    Ok(messages.min_by_key(|message| std::cmp::Reverse(message.data.len())))
+}
+
+pub(super) fn read(meta: &mut Meta) -> Result<Entries> {
+    let message = holder(meta)?;
     let Some(anchor) = message.and_then(|message| Anchor::decode(message.data)) else { return Ok(Entries::default()) };
     let mut source = meta.source();
     let size = Record::decode_size(&mut source.read(NAME, anchor.address, Record::PREFIX)?)?;
@@ -48,9 +54,7 @@ pub(super) fn set_anchor(meta: &mut Meta, anchor: Option<Anchor>) -> Result<()> 
 
 /// The link to the newest record of versions, which follows the anchor.
 pub(crate) fn history_anchor(meta: &mut Meta) -> Result<Option<Link>> {
-    let root = meta.superblock.root;
-    let message = header::peek(meta, root)?.find(MessageKind::GROUP_INFO);
-    Ok(message.and_then(|it| Link::decode(it.data.get(Anchor::position(it.data) + Anchor::SIZE..)?)))
+    Ok(holder(meta)?.and_then(|it| Link::decode(it.data.get(Anchor::position(it.data) + Anchor::SIZE..)?)))
 }
 
 pub(crate) fn set_history_anchor(meta: &mut Meta, link: Option<Link>) -> Result<()> {
@@ -61,13 +65,16 @@ pub(crate) fn set_history_anchor(meta: &mut Meta, link: Option<Link>) -> Result<
 fn set_slot(meta: &mut Meta, slot: Range<usize>, encode: impl FnOnce(&mut Encoder)) -> Result<()> {
     let root = meta.superblock.root;
     // An old-style group has no such message, and pays no heed to one with the default values.
-    let found = header::peek(meta, root)?.find(MessageKind::GROUP_INFO);
+    let found = holder(meta)?;
     let (flags, mut data) = found.map_or((flags::CONSTANT, vec![0, 0]), |found| (found.flags, found.data.to_vec()));
     let (start, mut bytes) = (Anchor::position(&data), Vec::new());
     encode(&mut Encoder::new(&mut bytes, meta.widths));
     bytes.resize(slot.len(), 0);
     data.resize(data.len().max(start + slot.end), 0);
     data[start..][slot].copy_from_slice(&bytes);
+    while header::peek(meta, root)?.all(MessageKind::GROUP_INFO).count() > 1 {
+        header::remove(meta, root, MessageKind::GROUP_INFO)?;
+    }
     header::set(meta, root, &Message::new(MessageKind::GROUP_INFO, flags, &data))
 }
 

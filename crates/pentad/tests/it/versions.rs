@@ -93,6 +93,30 @@ fn after_libhdf5_a_version_is_right_or_refused() {
 }
 
 #[test]
+fn versions_outlast_the_conversion_of_an_old_style_root() {
+    for by_libhdf5 in [false, true] {
+        let scratch = Scratch::new();
+        let script =
+            "with h5py.File(args[0], 'w', libver='earliest') as f: f['x'] = [1, 2]; f.attrs['a'] = np.ones(40)";
+        pentad_testkit::h5py(script, &[&scratch.path]);
+        File::open_rw(&scratch.path).unwrap().name_version("first").unwrap();
+        if by_libhdf5 {
+            // Its own group info message takes the attribute's place, ahead of ours.
+            scratch.h5py("del f.attrs['a']; f['far'] = h5py.ExternalLink('other.h5', '/')");
+        } else {
+            File::open_rw(&scratch.path).unwrap().link_external("other.h5", "/", "far").unwrap();
+        }
+        assert_eq!(names(&scratch.open()), ["first"]);
+        let file = File::open_rw(&scratch.path).unwrap();
+        file.name_version("second").and(file.drop_version("first")).unwrap();
+        assert_eq!(file.open_version("second").unwrap().member_names().unwrap(), ["far", "x"]);
+        file.drop_version("second").and(file.close()).unwrap();
+        scratch.h5py("assert list(f) == ['far', 'x']; f['y'] = 1");
+        assert!(names(&scratch.open()).is_empty());
+    }
+}
+
+#[test]
 fn a_diff_of_two_versions_reads_only_what_changed() {
     for is_chunked in [false, true] {
         let scratch = Scratch::new();

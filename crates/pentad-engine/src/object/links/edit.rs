@@ -150,7 +150,10 @@ fn modernise(meta: &mut Meta, group: Address) -> Result<Collection> {
     let (mut collection, mut info) = (Collection::default(), Vec::new());
     store(meta, group, &collection)?;
     GroupInfo::default().encode(&mut Encoder::new(&mut info, meta.widths));
-    header::set(meta, group, &Message::new(MessageKind::GROUP_INFO, flags::CONSTANT, &info))?;
+    // A root group may have the message already, for the anchors that it holds.
+    if !header::peek(meta, group)?.has(MessageKind::GROUP_INFO) {
+        header::set(meta, group, &Message::new(MessageKind::GROUP_INFO, flags::CONSTANT, &info))?;
+    }
     for link in links {
         insert(meta, group, &mut collection, &link.name, link.charset, None, &link.target)?;
     }
