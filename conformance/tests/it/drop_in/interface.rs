@@ -145,7 +145,8 @@ fn every_public_name_is_declared() {
         names.filter(|name| is_hdf5s(name)).map(String::from).collect::<BTreeSet<_>>()
     });
     let configuration = std::fs::read_to_string(Peer::Serial.prefix().join("include/H5pubconf.h")).unwrap();
-    let configuration: BTreeSet<_> = words(&configuration).collect();
+    // Clients such as h5py take the sizes of C's types from there.
+    let configuration: BTreeSet<_> = words(&configuration).filter(|name| !name.starts_with("H5_SIZEOF_")).collect();
     // The rest is about libhdf5's own build and S3 client, or serves to write connectors and drivers of selections.
     let others = ["_DLL", "_HAVE_", "HDF5_ROS3_", "H5VL", "H5M_", "_selection"];
     let matters =
