@@ -28,6 +28,16 @@ static void describe_stored(hid_t file, const char *name, int count) {
     for (int at = 0; at < count; at++) describe(read + at);
 }
 
+static void as_fill_value(hid_t file, hobj_ref_t reference) {
+    hobj_ref_t fill = 0, read = 0;
+    hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
+    MUST(H5Pset_fill_value(creation, H5T_STD_REF_OBJ, &reference));
+    hid_t dataset = MUST(H5Dcreate2(file, "filled", H5T_STD_REF_OBJ, H5Screate(H5S_SCALAR), D, creation, D));
+    MUST(H5Pget_fill_value(H5Dget_create_plist(dataset), H5T_STD_REF_OBJ, &fill));
+    MUST(H5Dread(dataset, H5T_STD_REF_OBJ, H5S_ALL, H5S_ALL, D, &read) | H5Dclose(dataset));
+    SHOW(fill == reference && read == reference);
+}
+
 static void original(hid_t file, hid_t region) {
     hobj_ref_t objects[3] = {0};
     hdset_reg_ref_t regions[2] = {0};
@@ -50,6 +60,7 @@ static void original(hid_t file, hid_t region) {
     SHOW(H5Oclose(H5Rdereference2(file, D, H5R_OBJECT, objects)));
     SHOW(H5Rdereference2(file, D, H5R_OBJECT, objects + 2));
     SHOW(H5Rdereference1(file, H5R_DATASET_REGION, regions + 1));
+    as_fill_value(file, objects[1]);
     describe_stored(file, "objects", 3);
     describe_stored(file, "regions", 2);
 }
