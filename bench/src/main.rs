@@ -3,6 +3,7 @@
 mod chart;
 mod features;
 mod limit;
+mod parallel;
 mod report;
 mod rivals;
 mod safety;
@@ -66,6 +67,8 @@ enum Suite {
     Scaling,
     /// What crash safety costs when creating, appending, editing and overwriting.
     Safety,
+    /// Two MPI ranks that share a file, beside parallel libhdf5.
+    Parallel,
     /// The best cases of hidefix, rust-hdf5, hdf5-pure, zarrs and tensorstore.
     Rivals,
     /// The command beside h5dump, h5ls and the other tools.
@@ -80,6 +83,7 @@ fn main() -> Result<()> {
     match suite.unwrap_or(Suite::Workloads) {
         Suite::Workloads => workloads::bench(&settings)?.compare(&CASES, "C"),
         Suite::Features => features::run(&settings),
+        Suite::Parallel => parallel::run(&settings),
         Suite::Rivals => rivals::run(&settings),
         Suite::Safety => safety::run(&settings),
         Suite::Scaling => scaling::run(&settings),

@@ -9,6 +9,7 @@ mod install;
 mod listings;
 mod million;
 mod modify;
+mod parallel;
 mod quickstart;
 mod read;
 mod rewrite;

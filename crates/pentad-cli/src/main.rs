@@ -4,8 +4,11 @@ mod commands;
 mod console;
 mod ddl;
 mod legacy;
+#[cfg(feature = "mpi")]
+mod mpi;
 mod open;
 mod plugins;
+mod ranks;
 mod values;
 mod walk;
 
@@ -33,7 +36,9 @@ fn main() -> ExitCode {
         if console::is_closed_pipe(&error) {
             return ExitCode::SUCCESS;
         }
-        console::complain(error);
+        if !error.is::<ranks::Elsewhere>() {
+            console::complain(error);
+        }
         ExitCode::from(failure)
     })
 }
@@ -44,6 +49,8 @@ fn arguments() -> Vec<OsString> {
     let program = arguments.next().unwrap_or_default();
     let subcommand = match Path::new(&program).file_stem().and_then(|name| name.to_str()) {
         Some("h5perf_serial") => vec!["perf", "serial"],
+        Some("h5perf") => vec!["perf", "parallel"],
+        Some("ph5diff") => vec!["diff"],
         Some(name) => name.strip_prefix("h5").into_iter().collect(),
         None => Vec::new(),
     };

@@ -66,6 +66,9 @@ pub enum ErrorKind {
     /// An earlier change failed halfway, so nothing since the last flush can be committed.
     #[error("an earlier change failed halfway ({0}); the file stays as it was at the last flush")]
     Poisoned(String),
+    /// Another rank has failed, or the ranks' collective calls differ.
+    #[error("{0}")]
+    Ranks(String),
     /// No link or attribute has this name.
     #[error("{what} {name:?} does not exist")]
     NotFound {

@@ -44,5 +44,5 @@ pub use object::{
 pub use operation::{Operation, Outcome};
 pub use options::{Access, Creation, IfExists};
 pub use pentad_store::Recovery;
-pub use ranks::Communicator;
+pub use ranks::{Communicator, Traffic};
 pub use space::{Alignment, FreeSection, Kind};

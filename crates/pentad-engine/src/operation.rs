@@ -39,10 +39,14 @@ impl File {
         if let Operation::Object(change @ object::Change::DeleteOrphan { .. }) = operation {
             return self.change_at_once(|| object::apply(self, change));
         }
-        self.change(|| match operation {
+        let carry_out = |operation| match operation {
             Operation::Object(change) => object::apply(self, change),
             Operation::Dataset(change) => dataset::apply(self, change),
             Operation::UserBlock(offset, bytes) => self.store_user_block(offset, bytes).map(|()| Outcome::Done),
+        };
+        self.change(|| match self.ranks() {
+            Some(ranks) => ranks.mirror(operation, carry_out),
+            None => carry_out(operation),
         })
     }
 }

@@ -1,11 +1,13 @@
 //! How a file is created, and how it is opened.
 
+use std::sync::Arc;
+
 use pentad_format::file_space::FileSpace;
 use pentad_format::superblock::BTreeK;
 use pentad_format::{Bounds, Widths};
 
 use crate::driver::DriverSpec;
-use crate::{Alignment, GroupSpec, SharedIndexSpec};
+use crate::{Alignment, Communicator, GroupSpec, SharedIndexSpec};
 
 /// The choices that last while a file is open.
 #[derive(Clone, Debug, Default)]
@@ -20,6 +22,8 @@ pub struct Access {
     pub chunk_cache: Option<usize>,
     /// Where the bytes live.
     pub driver: DriverSpec,
+    /// The ranks that open the file together, if several do.
+    pub ranks: Option<Arc<dyn Communicator>>,
     /// The bytes of a paged file that are kept in memory, in whole pages. Zero leaves the choice to Pentad.
     pub page_buffer: usize,
     /// How often a SWMR reader reads a structure before it counts as damaged, if not 100 times.

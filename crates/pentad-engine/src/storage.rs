@@ -7,6 +7,7 @@ use pentad_format::object::CacheImage;
 use pentad_store::Store;
 
 use crate::meta::Rereading;
+use crate::ranks::Ranks;
 use crate::{Access, Error, Result};
 
 /// The bytes of one file. It needs no lock, so raw data moves through it outside the file's.
@@ -19,6 +20,8 @@ pub(crate) struct Storage {
     /// Whether a SWMR writer may be adding to the file.
     pub is_followed: bool,
     pub rereading: Rereading,
+    /// Set once ranks have opened the file together.
+    pub ranks: OnceLock<Ranks>,
 }
 
 impl Storage {
@@ -29,6 +32,7 @@ impl Storage {
             cache_image: OnceLock::new(),
             is_followed: access.is_swmr_reader(),
             rereading: Rereading::new(access),
+            ranks: OnceLock::new(),
         }
     }
 

@@ -9,7 +9,7 @@ mod library;
 mod threads;
 
 #[cfg(feature = "mpi")]
-pub use library::{Hints, Mpi, at_finalize};
+pub use library::{Hints, Mpi, at_finalize, check};
 #[cfg(feature = "mpi")]
 pub use mpi::{self, ffi};
 pub use pentad_engine::Communicator;

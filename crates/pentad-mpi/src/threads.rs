@@ -1,9 +1,11 @@
 //! Threads that stand in for ranks.
 
-use std::sync::{Arc, Barrier};
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::{io, thread};
 
-use parking_lot::Mutex;
+use parking_lot::{Condvar, Mutex};
 
 use crate::Communicator;
 
@@ -17,36 +19,71 @@ pub struct Threads {
 /// Where the threads leave things for each other.
 #[derive(Debug)]
 struct Table {
-    barrier: Barrier,
+    room: Arc<Room>,
+    /// How often a thread has come here to wait.
+    arrivals: AtomicUsize,
     places: Vec<Mutex<Vec<Vec<u8>>>>,
     duplicate: Mutex<Option<Arc<Table>>>,
 }
 
+/// What all the tables of one run share.
+#[derive(Debug, Default)]
+struct Room {
+    has_ended: Mutex<bool>,
+    changed: Condvar,
+}
+
+/// Tells the others when a rank has returned or panicked, so that they do not wait for it.
+struct Presence<'a>(&'a Room);
+
+impl Drop for Presence<'_> {
+    fn drop(&mut self) {
+        *self.0.has_ended.lock() = true;
+        self.0.changed.notify_all();
+    }
+}
+
 impl Table {
-    fn new(size: usize) -> Arc<Self> {
+    fn new(size: usize, room: Arc<Room>) -> Arc<Self> {
         let places = (0..size).map(|_| Mutex::default()).collect();
-        Arc::new(Self { barrier: Barrier::new(size), places, duplicate: Mutex::default() })
+        Arc::new(Self { room, arrivals: 0.into(), places, duplicate: Mutex::default() })
+    }
+
+    fn wait(&self) -> io::Result<()> {
+        let (mut has_ended, ended) = (self.room.has_ended.lock(), || Err(io::Error::other("another rank has ended")));
+        if *has_ended {
+            return ended();
+        }
+        let all = (self.arrivals.fetch_add(1, Relaxed) + 1).next_multiple_of(self.places.len());
+        let is_complete = || self.arrivals.load(Relaxed) >= all;
+        if is_complete() {
+            self.room.changed.notify_all();
+        }
+        self.room.changed.wait_while(&mut has_ended, |has_ended| !*has_ended && !is_complete());
+        if is_complete() { Ok(()) } else { ended() }
     }
 }
 
 impl Threads {
     /// Runs `program` on `size` ranks, and gives what each returned.
     pub fn run<T: Send>(size: usize, program: impl Fn(Self) -> T + Sync) -> Vec<T> {
-        let (table, program) = (&Table::new(size), &program);
+        let table = Table::new(size, Arc::default());
+        let rank = &|rank| {
+            let _presence = Presence(&table.room);
+            program(Self { rank, table: table.clone() })
+        };
         thread::scope(|scope| {
-            let start = |rank| scope.spawn(move || program(Self { rank, table: table.clone() }));
-            let ranks: Vec<_> = (0..size).map(start).collect();
+            let ranks: Vec<_> = (0..size).map(|number| scope.spawn(move || rank(number))).collect();
             ranks.into_iter().map(|rank| rank.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
         })
     }
 
     /// Leaves `own` on the table, and takes item `wanted` of what each rank left.
-    fn swap(&self, own: Vec<Vec<u8>>, wanted: usize) -> Vec<Vec<u8>> {
+    fn swap(&self, own: Vec<Vec<u8>>, wanted: usize) -> io::Result<Vec<Vec<u8>>> {
         *self.table.places[self.rank].lock() = own;
-        self.table.barrier.wait();
+        self.table.wait()?;
         let taken = self.table.places.iter().map(|place| place.lock()[wanted].clone()).collect();
-        self.table.barrier.wait();
-        taken
+        self.table.wait().map(|()| taken)
     }
 }
 
@@ -60,10 +97,11 @@ impl Communicator for Threads {
     }
 
     fn duplicate(&self) -> io::Result<Arc<dyn Communicator>> {
-        if self.table.barrier.wait().is_leader() {
-            *self.table.duplicate.lock() = Some(Table::new(self.size()));
+        self.table.wait()?;
+        if self.rank == 0 {
+            *self.table.duplicate.lock() = Some(Table::new(self.size(), self.table.room.clone()));
         }
-        self.table.barrier.wait();
+        self.table.wait()?;
         let table = self.table.duplicate.lock().clone().expect("one thread has made it");
         Ok(Arc::new(Self { rank: self.rank, table }))
     }
@@ -83,11 +121,11 @@ impl Communicator for Threads {
     }
 
     fn gather(&self, bytes: &[u8]) -> io::Result<Vec<Vec<u8>>> {
-        Ok(self.swap(vec![bytes.to_vec()], 0))
+        self.swap(vec![bytes.to_vec()], 0)
     }
 
     fn exchange(&self, outgoing: &[Vec<u8>], incoming: &mut [Vec<u8>]) -> io::Result<()> {
-        incoming.swap_with_slice(&mut self.swap(outgoing.to_vec(), self.rank));
+        incoming.swap_with_slice(&mut self.swap(outgoing.to_vec(), self.rank)?);
         Ok(())
     }
 }

@@ -9,7 +9,7 @@ use pentad_format::{Dataspace, Dims};
 
 use crate::content::{Content, Data, content_methods};
 use crate::object::{Trail, blame, charset};
-use crate::transfer::{Container, Transfer, rules};
+use crate::transfer::{Container, Way, Transfer, rules};
 use crate::types::Element;
 use crate::{Datatype, Error, Extents, H5Type, NamedType, Result, Value};
 
@@ -53,6 +53,11 @@ impl Attribute {
     }
 
     container_methods!();
+
+    #[inline]
+    fn transfer<R>(&self, _: Way, transfer: impl FnOnce() -> Result<R>) -> Result<R> {
+        transfer()
+    }
 }
 
 #[cold]

@@ -5,8 +5,8 @@ macro_rules! container_methods {
     () => {
         /// Runs `action` on all the elements.
         #[inline]
-        fn with_all<R>(&self, action: impl FnOnce(Transfer) -> Result<R>) -> Result<R> {
-            action(Transfer::whole(self)).map_err(|error| self.blame(error))
+        fn with_all<R>(&self, way: Way, action: impl FnOnce(Transfer) -> Result<R>) -> Result<R> {
+            self.transfer(way, || action(Transfer::whole(self))).map_err(|error| self.blame(error))
         }
 
         /// The size of each axis; empty for a scalar.
@@ -48,7 +48,7 @@ macro_rules! container_methods {
 
         /// Reads everything into an array with the axes `D`.
         pub fn read<T: H5Type, D: Dimension>(&self) -> Result<Array<T, D>> {
-            self.with_all(|all| all.read_array())
+            self.with_all(Way::Read, |all| all.read_array())
         }
 
         /// Reads everything, which must have one axis.
@@ -68,12 +68,12 @@ macro_rules! container_methods {
 
         /// Reads everything, row by row.
         pub fn read_raw<T: H5Type>(&self) -> Result<Vec<T>> {
-            self.with_all(|all| all.read())
+            self.with_all(Way::Read, |all| all.read())
         }
 
         /// Reads the only element.
         pub fn read_scalar<T: H5Type>(&self) -> Result<T> {
-            self.with_all(|all| all.read_scalar())
+            self.with_all(Way::Read, |all| all.read_scalar())
         }
 
         /// Reads everything into an array or a view of the same shape.
@@ -81,24 +81,24 @@ macro_rules! container_methods {
             &self,
             array: impl Into<ArrayViewMut<'a, T, D>>,
         ) -> Result<()> {
-            self.with_all(|all| all.read_into_array(array.into()))
+            self.with_all(Way::Read, |all| all.read_into_array(array.into()))
         }
 
         /// Reads everything, row by row, into a slice of the same size.
         #[inline]
         pub fn read_into_raw<T: H5Type>(&self, values: &mut [T]) -> Result<()> {
-            self.with_all(|all| all.read_into(values))
+            self.with_all(Way::Read, |all| all.read_into(values))
         }
 
         /// Writes everything from an array, a view or a slice of the same shape.
         pub fn write<'a, T: Element + 'a, D: Dimension>(&self, array: impl AsArray<'a, T, D>) -> Result<()> {
-            self.with_all(|all| all.write_array(array.into()))
+            self.with_all(Way::Write, |all| all.write_array(array.into()))
         }
 
         /// Writes everything, row by row.
         #[inline]
         pub fn write_raw<T: Element>(&self, values: &[T]) -> Result<()> {
-            self.with_all(|all| all.write(values))
+            self.with_all(Way::Write, |all| all.write(values))
         }
 
         /// Writes the only element.
@@ -108,22 +108,22 @@ macro_rules! container_methods {
 
         /// Reads everything, whatever its type.
         pub fn read_values(&self) -> Result<ArrayD<Value>> {
-            self.with_all(|all| all.read_values())
+            self.with_all(Way::Read, |all| all.read_values())
         }
 
         /// Writes everything, row by row, from values that suit its type.
         pub fn write_values(&self, values: &[Value]) -> Result<()> {
-            self.with_all(|all| all.write_values(values))
+            self.with_all(Way::Write, |all| all.write_values(values))
         }
 
         /// Reads everything, row by row, as the bytes of a type that is chosen at run time.
         pub fn read_bytes_as(&self, datatype: &Datatype) -> Result<Vec<u8>> {
-            self.with_all(|all| all.read_bytes(datatype))
+            self.with_all(Way::Read, |all| all.read_bytes(datatype))
         }
 
         /// Writes everything, row by row, from the bytes of a type that is chosen at run time.
         pub fn write_bytes_as(&self, datatype: &Datatype, bytes: &[u8]) -> Result<()> {
-            self.with_all(|all| all.write_bytes(datatype, bytes))
+            self.with_all(Way::Write, |all| all.write_bytes(datatype, bytes))
         }
 
         /// The named type that it uses, if it uses one.

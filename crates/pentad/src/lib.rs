@@ -56,6 +56,7 @@ pub mod diff;
 mod extents;
 mod file;
 mod group;
+pub mod parallel;
 mod references;
 mod selection;
 mod transfer;

@@ -34,6 +34,12 @@ pub(crate) fn rules(is_lossy: bool) -> Rules {
     if is_lossy { Rules::Lossy } else { Rules::Exact }
 }
 
+#[derive(Clone, Copy)]
+pub(crate) enum Way {
+    Read,
+    Write,
+}
+
 /// Some elements of a container, about to be read or written.
 pub(crate) struct Transfer<'a> {
     container: &'a dyn Container,

@@ -8,6 +8,12 @@ use crate::kernels::{Buffer, Stretches};
 use crate::{Context, Conversion, Result, Strides};
 
 impl Pair {
+    /// Copies its elements, of `size` bytes, from `memory` into a whole `chunk`.
+    #[inline]
+    pub fn gather(&self, memory: &[u8], chunk: &mut [u8], size: usize) {
+        Buffer::new(chunk).copy(self.in_chunk(0, size), memory, self.in_memory(size));
+    }
+
     /// The stretches in the chunk, in bytes.
     #[inline]
     fn in_chunk(&self, first: u64, size: usize) -> Stretches {

@@ -77,6 +77,22 @@ fn with_request(
     body(Request { in_file: &in_file, dims, in_memory, size })
 }
 
+/// The same, together with the other ranks if the transfer list asks for that.
+#[inline]
+#[cfg_attr(not(feature = "mpi"), expect(unused_variables))]
+fn with_shared_request(
+    dataset: &Dataset,
+    ids: [hid_t; 3],
+    (list, settings): (hid_t, &Transfer),
+    is_write: bool,
+    body: impl FnOnce(Request) -> Result<()>,
+) -> Result<()> {
+    #[cfg(feature = "mpi")]
+    return crate::mpi::transfer::share(dataset, (list, settings), is_write, || with_request(dataset, ids, settings, body));
+    #[cfg(not(feature = "mpi"))]
+    with_request(dataset, ids, settings, body)
+}
+
 /// Reads elements of a dataset.
 #[api(H5E_DATASET, H5E_READERROR, "can't read data", always, async = H5Dread_async)]
 pub fn H5Dread(
@@ -88,7 +104,8 @@ pub fn H5Dread(
     buffer: Out<c_void>,
 ) -> Result<()> {
     let (open, settings) = (get(dataset)?, plist::transfer(transfer)?);
-    with_request(&open.dataset, [datatype, memory_space, file_space], &settings, |request| {
+    let ids = [datatype, memory_space, file_space];
+    with_shared_request(&open.dataset, ids, (transfer, &settings), false, |request| {
         let (Request { in_file, dims, in_memory, .. }, bytes) = (&request, buffer.bytes(request.size)?);
         let transform = settings.transform.as_ref().map(|it| it.on(datatype::get(datatype)?.datatype())).transpose()?;
         let read = if settings.verifies { Dataset::read } else { Dataset::read_unverified };
@@ -111,7 +128,8 @@ pub fn H5Dwrite(
     buffer: In<c_void>,
 ) -> Result<()> {
     let (open, settings) = (get(dataset)?, plist::transfer(transfer)?);
-    with_request(&open.dataset, [datatype, memory_space, file_space], &settings, |request| {
+    let ids = [datatype, memory_space, file_space];
+    with_shared_request(&open.dataset, ids, (transfer, &settings), true, |request| {
         let Request { in_file, dims, in_memory, size } = request;
         if open.dataset.datatype().is_indirect() {
             driver::check_readable(open.dataset.file().driver())?;

@@ -45,6 +45,8 @@ id::predefined! {
 
 pub fn start() {
     built_in().for_each(|(id, driver)| id.define(driver));
+    #[cfg(feature = "mpi")]
+    crate::mpi::drivers().for_each(|(id, driver)| id.define(driver));
 }
 
 impl Registered {
@@ -65,7 +67,10 @@ impl Registered {
 
 /// The first driver that passes `test`.
 fn search(test: impl Fn(&Registered) -> bool) -> Option<hid_t> {
-    built_in().find(|(_, driver)| test(driver)).map(|(id, _)| id.get()).or_else(|| id::list(test).first().copied())
+    let mut all = built_in();
+    #[cfg(feature = "mpi")]
+    let mut all = all.by_ref().chain(crate::mpi::drivers());
+    all.find(|(_, driver)| test(driver)).map(|(id, _)| id.get()).or_else(|| id::list(test).first().copied())
 }
 
 /// A driver with its settings.
@@ -85,6 +90,8 @@ pub enum Choice {
     Multi(Box<Multi>),
     Remote(Box<Remote>),
     User(Arc<user::Chosen>),
+    #[cfg(feature = "mpi")]
+    Mpi,
     /// `HDF5_DRIVER` names one that is not here, so no file can be opened.
     Missing(String),
 }
@@ -109,6 +116,8 @@ impl Choice {
             b"multi" => Self::Multi(Box::default()),
             b"split" => Self::Multi(Box::new(Multi::split(b"-m.h5", Parts::default(), b"-r.h5", Parts::default()))),
             b"ros3" => Self::Remote(Box::default()),
+            #[cfg(feature = "mpi")]
+            b"mpio" => Self::Mpi,
             _ => return Err(lacking(name)),
         })
     }
@@ -123,6 +132,8 @@ impl Choice {
             Self::Multi(_) => H5FD_MULTI.get(),
             Self::Remote(_) => H5FD_ROS3.get(),
             Self::User(chosen) => chosen.id,
+            #[cfg(feature = "mpi")]
+            Self::Mpi => crate::mpi::H5FD_MPIO.get(),
             Self::Missing(name) => return Err(lacking(name.as_bytes())),
         })
     }
@@ -132,7 +143,7 @@ fn lacking(name: &[u8]) -> Error {
     Error::unsupported(&format!("the file driver {:?}", name.as_bstr()))
 }
 
-fn choose(list: hid_t, choice: Choice) -> Result<()> {
+pub fn choose(list: hid_t, choice: Choice) -> Result<()> {
     // The old choice ends outside the list's loan, since that may call the program.
     plist::edit(list, |it: &mut FileAccess| std::mem::replace(&mut it.driver, choice)).map(drop)
 }
@@ -150,6 +161,8 @@ pub fn spec(settings: &Parts) -> Result<DriverSpec> {
     );
     Ok(match driver {
         Choice::Sec2 => DriverSpec::Sec2,
+        #[cfg(feature = "mpi")]
+        Choice::Mpi => DriverSpec::Sec2,
         Choice::Stdio => DriverSpec::Stdio,
         &Choice::Core { increment, backing_store } => match image.plain() {
             Some(image) => DriverSpec::Core(CoreSpec { backing_store, image }),

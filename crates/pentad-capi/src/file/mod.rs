@@ -30,7 +30,7 @@ impl OpenFile {
         drop(opening.transaction.lock().take());
         // Open objects keep the file open, but the program counts on it from now on.
         let lingers = Arc::strong_count(opening) > 1 && !opening.file.is_inherited();
-        let flushed = if lingers { opening.file.flush() } else { Ok(()) };
+        let flushed = if lingers { opening.file.clone().close() } else { Ok(()) };
         self.0.close().and(flushed.map_err(Error::from))
     }
 }
@@ -163,6 +163,10 @@ pub fn H5Fis_hdf5(name: Text) -> Result<bool> {
 /// Deletes an HDF5 file.
 #[api(H5E_FILE, H5E_CANTDELETEFILE, "unable to delete the file")]
 pub fn H5Fdelete(name: Text, access: hid_t) -> Result<()> {
+    #[cfg(feature = "mpi")]
+    if let Some(ranks) = settings(access)?.get::<plist::file_access::FileAccess>().ranks()? {
+        return crate::mpi::on_first_rank(&ranks, || H5Fdelete(name, H5P_DEFAULT));
+    }
     if !H5Fis_accessible(name, access)? {
         return Err(Error::new(&H5E_FILE, &H5E_NOTHDF5, "not an HDF5 file"));
     }

@@ -14,6 +14,8 @@ use crate::prelude::*;
 #[derive(Clone, PartialEq)]
 pub struct FileAccess {
     pub driver: Choice,
+    #[cfg(feature = "mpi")]
+    pub mpi: Option<std::sync::Arc<pentad_mpi::Mpi>>,
     pub image: Image,
     pub bounds: Bounds,
     pub alignment: Alignment,
@@ -40,6 +42,8 @@ impl Default for FileAccess {
         let Access { bounds, alignment, store, .. } = Access::default();
         Self {
             driver: Choice::default(),
+            #[cfg(feature = "mpi")]
+            mpi: None,
             image: Image::default(),
             bounds,
             alignment,
@@ -64,6 +68,8 @@ impl Parts {
             alignment: own.alignment,
             chunk_cache: own.chunk_cache.chosen_size(),
             driver: crate::driver::spec(self)?,
+            #[cfg(feature = "mpi")]
+            ranks: own.ranks()?.map(|mpi| mpi as _),
             metadata_block: hints.chosen_metadata_block(),
             page_buffer: own.page_buffer.size,
             read_attempts: Some(hints.read_attempts).filter(|&attempts| attempts > 0),

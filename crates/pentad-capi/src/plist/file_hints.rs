@@ -23,6 +23,8 @@ pub struct FileHints {
     pub logs: bool,
     pub logs_at_once: bool,
     pub log_location: BString,
+    pub reads_collectively: bool,
+    pub writes_collectively: bool,
     pub tracks_writes: bool,
     pub tracking_page: usize,
 }
@@ -77,6 +79,8 @@ impl Default for FileHints {
             logs: false,
             logs_at_once: false,
             log_location: BString::default(),
+            reads_collectively: false,
+            writes_collectively: false,
             tracks_writes: false,
             tracking_page: 512 << 10,
         }

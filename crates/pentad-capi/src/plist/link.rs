@@ -28,12 +28,13 @@ pub struct LinkSettings {
     /// The access list for external files.
     pub file_access: Option<Parts>,
     pub callback: (H5L_elink_traverse_t, Context),
+    pub reads_collectively: bool,
 }
 
 impl Default for LinkSettings {
     fn default() -> Self {
         let (max_links, callback) = (LinkAccess::DEFAULT.max_links, Default::default());
-        Self { max_links, prefix: None, flags: H5F_ACC_DEFAULT, file_access: None, callback }
+        Self { max_links, prefix: None, flags: H5F_ACC_DEFAULT, file_access: None, callback, reads_collectively: false }
     }
 }
 

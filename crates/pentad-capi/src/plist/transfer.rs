@@ -29,13 +29,16 @@ pub struct Transfer {
 }
 
 /// How the ranks of a parallel program share a transfer.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Collective {
     pub mode: H5FD_mpio_xfer_t,
     pub independently: H5FD_mpio_collective_opt_t,
     pub chunk_mode: H5FD_mpio_chunk_opt_t,
     pub chunk_count: c_uint,
     pub chunk_percent: c_uint,
+    /// How the last one went.
+    pub actual_mode: H5D_mpio_actual_io_mode_t,
+    pub cause: H5D_mpio_no_collective_cause_t,
 }
 
 impl Default for Transfer {
@@ -54,7 +57,7 @@ impl Default for Transfer {
             vector_size: 1024,
             selection_mode: H5D_SELECTION_IO_MODE_DEFAULT,
             may_modify: false,
-            collective: Collective { mode: 0, independently: 0, chunk_mode: 0, chunk_count: 0, chunk_percent: 60 },
+            collective: Collective { chunk_percent: 60, ..Collective::default() },
         }
     }
 }

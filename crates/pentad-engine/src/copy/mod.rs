@@ -109,7 +109,7 @@ impl Group {
         if self.exists_with(path, &link.access)? {
             return Err(Error::already_exists("link", path).in_file(file.name()));
         }
-        file.change(|| {
+        file.change_in_step("copying an object", || {
             let mut copier = Copier::new(&file, *options, hooks);
             // It has no link until the end, so a group can be copied into itself.
             let copy = copier.object(source, None, 0)?;
@@ -127,7 +127,7 @@ impl Group {
                 Error::invalid("a group's contents can be copied only to another file").in_file(self.file().name())
             );
         }
-        self.file().change(|| {
+        self.file().change_in_step("copying a group's contents", || {
             let mut copier = Copier::new(self.file(), *options, hooks);
             copier.remember(source, self);
             copier.enter(Pair::new(source, self, Remainder::of(source)?), 0)?;

@@ -30,7 +30,10 @@ pub(crate) fn apply(file: &File, change: Change) -> Result<Outcome> {
         Change::Create { place, spec, access, origin } => {
             create::create(file, place, spec, access, origin).map(Outcome::Dataset)
         }
-        Change::Write { dataset, selection, value } => write::write(dataset, selection, value).map(done),
+        Change::Write { dataset, selection, value } => match file.ranks() {
+            Some(ranks) => dataset.write_among(ranks, || write::write(dataset, selection, value)).map(done),
+            None => write::write(dataset, selection, value).map(done),
+        },
         Change::Resize { dataset, dims } => resize::resize(dataset, dims).map(done),
         Change::Grow { dataset, axis, count } => resize::grow(dataset, axis, count).map(Outcome::Length),
         Change::WriteChunk { dataset, start, mask, bytes } => chunks::write(dataset, start, mask, bytes).map(done),

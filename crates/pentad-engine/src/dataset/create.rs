@@ -55,7 +55,11 @@ pub(super) fn create(
     if is_new {
         check_layout(creation, dataspace, datatype.size as u64)?;
     }
-    let fill = fill_of(file, creation, &datatype, is_new)?;
+    let mut fill = fill_of(file, creation, &datatype, is_new)?;
+    if file.ranks().is_some() && creation.pipeline.is_empty() && !matches!(creation.layout, LayoutSpec::Virtual(_)) {
+        // A rank that writes alone cannot allocate.
+        fill.allocation = AllocationTime::Early;
+    }
     let mut pipeline = Pipeline::default();
     if let LayoutSpec::Chunked(chunk) = &creation.layout {
         pipeline.clone_from(&creation.pipeline);

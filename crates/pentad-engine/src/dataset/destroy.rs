@@ -22,6 +22,7 @@ const PIECE: u64 = 1 << 20;
 /// Frees all that the header at `address` leads to, but for its attributes. The dataset has no handles.
 pub(crate) fn destroy(meta: &mut Meta, address: Address) -> Result<()> {
     meta.datasets.unpark(address);
+    meta.storage.ranks.get().into_iter().for_each(|ranks| drop(ranks.deferred.take(address)));
     let messages = Messages::load(meta, address)?;
     let datatype = &messages.datatype;
     if let Some(files) = &messages.external {

@@ -13,6 +13,7 @@ mod destroy;
 mod geometry;
 mod mapped;
 mod messages;
+mod ranked;
 mod read;
 mod registry;
 mod resize;
@@ -39,6 +40,7 @@ pub(crate) use self::destroy::destroy;
 use self::mapped::Sources;
 pub use self::mapped::check_mapping;
 pub(crate) use self::messages::Messages;
+pub(crate) use self::ranked::merge_deferred;
 use self::read::Checksums;
 #[allow(unused_imports)]
 pub(crate) use self::registry::{Datasets, discard_all, reload_after, settle_all};
@@ -187,7 +189,7 @@ impl Dataset {
     }
 
     /// Brings its header and the store up to date.
-    fn settle(&self) -> Result<()> {
+    pub(crate) fn settle(&self) -> Result<()> {
         if self.shared().is_unsettled() {
             self.file().change_at_once(|| self.shared().settle(self.file()))
         } else {

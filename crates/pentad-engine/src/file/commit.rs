@@ -15,7 +15,7 @@ use crate::{Error, Result, dataset, history};
 pub(super) struct Committed {
     pub superblock: Superblock,
     pub transaction: Option<Box<Underway>>,
-    is_closed: bool,
+    pub is_closed: bool,
 }
 
 impl Committed {
@@ -43,12 +43,17 @@ pub(super) fn fence(superblock: &Superblock) -> Fence {
 pub(super) enum Occasion {
     Flush,
     Sync,
+    /// A close that other handles hold up, and so a flush.
+    Leave,
     Close,
 }
 
 impl Core {
     /// The caller holds the gate alone.
     pub(super) fn commit(&self, committed: &mut Committed, occasion: Occasion) -> Result<()> {
+        if let Some(ranks) = self.ranks() {
+            return self.commit_together(ranks, committed, occasion);
+        }
         self.check_writable()?;
         self.poison.guard(|| self.write_and_commit(committed, occasion)).map_err(|error| self.poison(error))
     }
@@ -58,16 +63,17 @@ impl Core {
             return Ok(());
         }
         let mut committed = self.gate.write();
+        // No dataset is open, but parked ones hold the file's state, and may be reading ahead.
+        dataset::discard_all(self);
         if std::mem::replace(&mut committed.is_closed, true) {
             return Ok(());
         }
-        // No dataset is open, but parked ones hold the file's state, and may be reading ahead.
-        dataset::discard_all(self);
-        let outcome = if self.is_writable() { self.commit(&mut committed, Occasion::Close) } else { Ok(()) };
+        let is_due = self.is_writable() || self.ranks().is_some();
+        let outcome = if is_due { self.commit(&mut committed, Occasion::Close) } else { Ok(()) };
         outcome.and(self.storage.store.close(None).map_err(|error| Error::from(error).in_file(&self.name)))
     }
 
-    fn write_and_commit(&self, committed: &mut Committed, occasion: Occasion) -> Result<()> {
+    pub(super) fn write_and_commit(&self, committed: &mut Committed, occasion: Occasion) -> Result<()> {
         dataset::settle_all(self)?;
         let mut meta = self.meta.lock();
         meta.settle_heaps()?;
@@ -120,10 +126,11 @@ impl File {
     }
 
     fn commit_for(&self, occasion: Occasion) -> Result<()> {
-        if !self.is_writable() {
+        if self.is_writable() {
+            self.check_may_write()?;
+        } else if occasion != Occasion::Leave || self.ranks().is_none() {
             return Ok(());
         }
-        self.check_may_write()?;
         self.commit(&mut *self.between_transactions("the file cannot be flushed")?, occasion)?;
         self.take_written_sources()?.iter().try_for_each(|source| source.commit_for(occasion))
     }
@@ -133,7 +140,7 @@ impl File {
         match Arc::try_unwrap(self.0) {
             Ok(last) => last.core.finish(),
             Err(shared) if shared.core.storage.store.is_inherited() => Ok(()),
-            Err(shared) => Self(shared, self.1).flush(),
+            Err(shared) => Self(shared, self.1).commit_for(Occasion::Leave),
         }
     }
 }

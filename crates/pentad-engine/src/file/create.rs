@@ -10,7 +10,7 @@ use pentad_store::{Driver, Mode, Store};
 use super::commit::fence;
 use super::open::fit_bounds;
 use super::registry::{self, Claim};
-use super::{Core, File, driver};
+use super::{Core, File, driver, together};
 use crate::meta::Meta;
 use crate::storage::Storage;
 use crate::{Access, Creation, Error, ErrorKind, IfExists, Result, object, space};
@@ -19,6 +19,9 @@ impl File {
     /// Creates a file at `path`, open for writing. If that fails, a file that was there is untouched.
     pub fn create(path: impl AsRef<Path>, if_exists: IfExists, creation: &Creation, access: &Access) -> Result<Self> {
         let (path, mode) = (path.as_ref(), if if_exists == IfExists::Fail { Mode::CreateNew } else { Mode::Create });
+        if let Some(ranks) = &access.ranks {
+            return together::join(&**ranks, path, (mode, Some(creation)), access).map_err(|error| error.in_file(path));
+        }
         let driver = plan(creation, access).and_then(|_| Ok(access.driver.open(path, mode)?));
         Self::create_on(driver.map_err(|error| error.in_file(&driver::public_name(path)))?, path, creation, access)
     }
@@ -45,7 +48,7 @@ impl File {
 }
 
 /// Checks the options, and chooses the superblock.
-fn plan(creation: &Creation, access: &Access) -> Result<(Superblock, Bounds)> {
+pub(super) fn plan(creation: &Creation, access: &Access) -> Result<(Superblock, Bounds)> {
     let Creation { user_block, widths, btree_k, .. } = *creation;
     if user_block != 0 && !(user_block >= 512 && user_block.is_power_of_two()) {
         return Err(Error::invalid("a user block's size must be a power of two, and at least 512"));
@@ -79,7 +82,7 @@ fn plan(creation: &Creation, access: &Access) -> Result<(Superblock, Bounds)> {
     Ok((superblock, bounds))
 }
 
-fn build(driver: Box<dyn Driver>, name: &Path, creation: &Creation, access: &Access) -> Result<Core> {
+pub(super) fn build(driver: Box<dyn Driver>, name: &Path, creation: &Creation, access: &Access) -> Result<Core> {
     let (superblock, bounds) = plan(creation, access)?;
     let mut access = access.clone();
     access.store.writable = true;

@@ -168,9 +168,11 @@ pub(super) fn fit_access(meta: &Meta, mut access: Access) -> Access {
 }
 
 impl File {
-    /// How to open the files that this one names. A remote file leads only to its own server or bucket.
+    /// How to open the files that this one names. A remote file leads only to its own server or bucket. Ranks follow
+    /// links alone, and so may only read what those lead to.
     pub fn linked_access(&self) -> Access {
         let mut access = self.access.clone();
+        access.store.writable &= access.ranks.take().is_none();
         match &mut access.driver {
             DriverSpec::Core(spec) => spec.image = None,
             DriverSpec::Remote(spec) => spec.confine_to(&self.name),

@@ -11,6 +11,7 @@ mod recover;
 mod registry;
 mod snapshot;
 mod swmr;
+mod together;
 mod transaction;
 mod user_block;
 mod versions;

@@ -10,7 +10,7 @@ use pentad_store::{Driver, Locking, Mode, Options, Recovery, Store};
 
 use super::commit::fence;
 use super::registry::{self, Claim};
-use super::{Core, File, driver, swmr};
+use super::{Core, File, driver, swmr, together};
 use crate::meta::{Meta, Rereading};
 use crate::storage::Storage;
 use crate::{Access, Error, ErrorKind, Result, object, space};
@@ -19,6 +19,9 @@ impl File {
     /// Opens the file at `path`. One that this process has open already is shared.
     pub fn open(path: impl AsRef<Path>, access: &Access) -> Result<Self> {
         let (path, mode) = (path.as_ref(), if access.store.writable { Mode::ReadWrite } else { Mode::Read });
+        if let Some(ranks) = &access.ranks {
+            return together::join(&**ranks, path, (mode, None), access).map_err(|error| error.in_file(path));
+        }
         let name = driver::public_name(path);
         Self::open_on(access.driver.open(path, mode).map_err(|error| Error::from(error).in_file(&name))?, &name, access)
     }

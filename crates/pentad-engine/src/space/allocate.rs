@@ -139,7 +139,7 @@ impl Meta {
         self.read_ledger()?;
         let address = if len <= self.space.max_len { self.space.find_room(kind, len) } else { None };
         let address = address.ok_or_else(|| self.out_of_addresses(len))?;
-        self.claim(self.space.region_for(kind), address..address + len).map(|()| address)
+        self.claim(kind, address..address + len).map(|()| address)
     }
 
     /// Finds room for whole blocks of the history, where they overwrite nothing that a version needs.
@@ -170,23 +170,25 @@ impl Meta {
 
     /// Records that `range` has just been allocated.
     #[inline]
-    pub(super) fn claim(&mut self, index: usize, range: Range<Address>) -> Result<()> {
+    pub(super) fn claim(&mut self, kind: Kind, range: Range<Address>) -> Result<()> {
         self.note_change();
-        let untouched = self.space.regions[index].untouched;
-        if range.start >= untouched { Ok(()) } else { self.reclaim(index, range.start..range.end.min(untouched)) }
+        self.storage.ranks.get().into_iter().for_each(|ranks| ranks.meetings.note_allocation(range.start, range.end));
+        let untouched = self.space.regions[self.space.region_for(kind)].untouched;
+        if range.start >= untouched { Ok(()) } else { self.reclaim(kind, range.start..range.end.min(untouched)) }
     }
 
     #[inline(never)]
-    fn reclaim(&mut self, index: usize, range: Range<Address>) -> Result<()> {
-        let (base, space) = (self.space.base, &mut self.space);
+    fn reclaim(&mut self, kind: Kind, range: Range<Address>) -> Result<()> {
+        let (index, base, space) = (self.space.region_for(kind), self.space.base, &mut self.space);
         space.ledger.note_reuse();
         space.recent.insert(range.start..range.end.min(space.committed_ends[index]));
-        // While closing, even quarantined space is handed out, and the store must guard what it held.
-        Ok(if space.is_closing {
-            Ok(())
-        } else {
-            self.storage.store.declare_fresh(base + range.start..base + range.end)
-        }?)
+        let range = base + range.start..base + range.end;
+        match self.storage.ranks.get() {
+            // While closing, even quarantined space is handed out, and the store must guard what it held.
+            _ if space.is_closing => Ok(()),
+            Some(ranks) if kind == Kind::Raw => ranks.reuse(range),
+            _ => Ok(self.storage.store.declare_fresh(range)?),
+        }
     }
 
     /// Gives back a range, and forgets the node that starts it.
@@ -223,7 +225,7 @@ impl Meta {
         }
         self.space.trim(index, 0);
         let extended = self.space.regions[index].extend(kind.usage(), address..end, extra);
-        extended.map_or(Ok(false), |()| self.claim(index, end..end + extra).map(|()| true))
+        extended.map_or(Ok(false), |()| self.claim(kind, end..end + extra).map(|()| true))
     }
 
     /// Prepares the space for a commit, which may be the last. Nothing may be allocated before it follows.

@@ -152,6 +152,6 @@ impl Meta {
         let hole = hole.filter(|_| self.history.is_none());
         let address = hole.map(|hole| region.take(hole.start, len)).or_else(|| region.append(len));
         let address = address.ok_or_else(|| self.out_of_addresses(len))?;
-        self.claim(index, address..address + len).map(|()| address)
+        self.claim(kind, address..address + len).map(|()| address)
     }
 }

@@ -25,6 +25,8 @@ pub fn names_a_file_system(name: &Path) -> bool {
 pub struct File {
     raw: Mutex<MPI_File>,
     name: PathBuf,
+    /// What holds the lock on the file.
+    holder: Mutex<Option<Disk>>,
 }
 
 // SAFETY: the lock keeps calls apart, and the traits ask that only the program's own threads make them.
@@ -49,7 +51,7 @@ impl File {
             }
             raw?
         };
-        Ok(Self { raw: raw.into(), name: name.to_owned() })
+        Ok(Self { raw: raw.into(), name: name.to_owned(), holder: Mutex::default() })
     }
 
     fn with<T>(&self, call: impl FnOnce(MPI_File) -> io::Result<T>) -> io::Result<T> {
@@ -111,11 +113,21 @@ impl Driver for File {
         self.with(|raw| check(unsafe { ffi::MPI_File_sync(raw) }))
     }
 
-    /// Only looks whether another program holds a lock. On NFS, one of ours would block those that MPI-IO takes.
+    /// Goes without a lock where the system cannot open the name, or where one would block MPI-IO's own, as on NFS.
     fn lock(&self, lock: Lock) -> io::Result<Locked> {
-        let mode = if lock == Lock::Shared { Mode::Read } else { Mode::ReadWrite };
-        let is_busy = Disk::open(&self.name, mode).and_then(|disk| disk.lock(lock)).is_ok_and(|it| it == Locked::Busy);
-        Ok(if is_busy { Locked::Busy } else { Locked::Needless })
+        let open = || Disk::open(&self.name, if lock == Lock::Shared { Mode::Read } else { Mode::ReadWrite });
+        let (Ok(holder), Ok(other)) = (open(), open()) else { return Ok(Locked::Needless) };
+        match holder.lock(lock)? {
+            Locked::Held if other.is_range_locked() => Ok(Locked::Needless),
+            outcome => {
+                *self.holder.lock() = Some(holder);
+                Ok(outcome)
+            }
+        }
+    }
+
+    fn unlock(&self) -> io::Result<()> {
+        self.holder.lock().take().map_or(Ok(()), |holder| holder.unlock())
     }
 
     fn traits(&self) -> Traits {

@@ -36,7 +36,7 @@ unsafe impl Send for Mpi {}
 unsafe impl Sync for Mpi {}
 
 /// Turns MPI's return code into a result.
-fn check(code: c_int) -> io::Result<()> {
+pub fn check(code: c_int) -> io::Result<()> {
     if code == 0 {
         return Ok(());
     }

@@ -66,6 +66,28 @@ impl Disk {
         &self.file
     }
 
+    /// Waits for a lock on the byte at `offset`, or gives it up.
+    pub fn lock_byte(&self, offset: u64, lock: Option<Lock>) -> io::Result<()> {
+        self.ask_for_byte(system::WAIT_FOR_LOCK, offset, lock).map(drop)
+    }
+
+    /// Whether a lock on the first byte would have to wait. On NFS, another opening's lock on the file has that effect.
+    pub fn is_range_locked(&self) -> bool {
+        self.ask_for_byte(system::FIND_LOCK, 0, Some(Lock::Exclusive)).is_ok_and(|it| it.l_type != libc::F_UNLCK as libc::c_short)
+    }
+
+    fn ask_for_byte(&self, command: libc::c_int, offset: u64, lock: Option<Lock>) -> io::Result<libc::flock> {
+        let kind = lock.map_or(libc::F_UNLCK, |lock| if lock == Lock::Shared { libc::F_RDLCK } else { libc::F_WRLCK });
+        // SAFETY: the structure is plain numbers.
+        let mut range: libc::flock = unsafe { std::mem::zeroed() };
+        (range.l_type, range.l_whence, range.l_start, range.l_len) = (kind as _, libc::SEEK_SET as _, offset as _, 1);
+        // SAFETY: both commands take a pointer to such a structure.
+        while unsafe { libc::fcntl(self.file.as_raw_fd(), command, &raw mut range) } < 0 {
+            Some(io::Error::last_os_error()).filter(|it| it.kind() != io::ErrorKind::Interrupted).map_or(Ok(()), Err)?;
+        }
+        Ok(range)
+    }
+
     /// Writes pieces that follow each other without a gap.
     fn write_run(&self, run: &[Piece]) -> io::Result<()> {
         let (mut offset, len) = (run[0].0, run.iter().map(|piece| piece.1.len() as u64).sum());

@@ -21,7 +21,7 @@ pub use self::builder::DatasetBuilder;
 pub use self::mapped::{VirtualMapping, VirtualSource};
 use crate::filters::FilterSpec;
 use crate::object::Trail;
-use crate::transfer::{Container, Transfer};
+use crate::transfer::{Container, Transfer, Way};
 use crate::types::Element;
 use crate::{Datatype, H5Type, NamedType, Result, Selection, Value};
 
@@ -49,6 +49,7 @@ pub struct Dataset {
     pub(crate) inner: engine::Dataset,
     pub(crate) path: Trail,
     rules: Rules,
+    pub(crate) is_collective: bool,
 }
 
 object_traits!(Dataset);
@@ -77,21 +78,21 @@ fn dims(sizes: &[usize]) -> Dims {
 impl Dataset {
     #[inline]
     pub(crate) fn new(inner: engine::Dataset, path: Trail) -> Self {
-        Self { inner, path, rules: Rules::Exact }
+        Self { inner, path, rules: Rules::Exact, is_collective: false }
     }
 
     container_methods!();
 
     /// Runs `action` on the selected elements.
     #[inline]
-    fn with_some<R>(&self, selection: Selection, action: impl FnOnce(Transfer) -> Result<R>) -> Result<R> {
-        let outcome = selection.resolve(&self.inner.dims()).and_then(|some| action(Transfer::new(self, some)));
-        outcome.map_err(|error| self.blame(error))
+    fn with_some<R>(&self, way: Way, selection: Selection, action: impl FnOnce(Transfer) -> Result<R>) -> Result<R> {
+        let transfer = || selection.resolve(&self.inner.dims()).and_then(|some| action(Transfer::new(self, some)));
+        self.transfer(way, transfer).map_err(|error| self.blame(error))
     }
 
     /// Reads the selected elements into an array with the axes `D`.
     pub fn read_slice<T: H5Type, D: Dimension>(&self, selection: impl Into<Selection>) -> Result<Array<T, D>> {
-        self.with_some(selection.into(), |some| some.read_array())
+        self.with_some(Way::Read, selection.into(), |some| some.read_array())
     }
 
     /// Reads a selection that has one axis.
@@ -111,17 +112,17 @@ impl Dataset {
 
     /// Reads the selected elements, row by row.
     pub fn read_slice_raw<T: H5Type>(&self, selection: impl Into<Selection>) -> Result<Vec<T>> {
-        self.with_some(selection.into(), |some| some.read())
+        self.with_some(Way::Read, selection.into(), |some| some.read())
     }
 
     /// Reads the selected elements, whatever their type.
     pub fn read_slice_values(&self, selection: impl Into<Selection>) -> Result<ArrayD<Value>> {
-        self.with_some(selection.into(), |some| some.read_values())
+        self.with_some(Way::Read, selection.into(), |some| some.read_values())
     }
 
     /// Reads the selected elements, row by row, as the bytes of a type that is chosen at run time.
     pub fn read_slice_bytes_as(&self, datatype: &Datatype, selection: impl Into<Selection>) -> Result<Vec<u8>> {
-        self.with_some(selection.into(), |some| some.read_bytes(datatype))
+        self.with_some(Way::Read, selection.into(), |some| some.read_bytes(datatype))
     }
 
     /// Reads the selected elements into an array or a view of the same shape.
@@ -130,13 +131,13 @@ impl Dataset {
         array: impl Into<ArrayViewMut<'a, T, D>>,
         selection: impl Into<Selection>,
     ) -> Result<()> {
-        self.with_some(selection.into(), |some| some.read_into_array(array.into()))
+        self.with_some(Way::Read, selection.into(), |some| some.read_into_array(array.into()))
     }
 
     /// Reads the selected elements, row by row, into a slice of the same size.
     #[inline]
     pub fn read_slice_into_raw<T: H5Type>(&self, values: &mut [T], selection: impl Into<Selection>) -> Result<()> {
-        self.with_some(selection.into(), |some| some.read_into(values))
+        self.with_some(Way::Read, selection.into(), |some| some.read_into(values))
     }
 
     /// Writes the selected elements from an array, a view or a slice of the same shape.
@@ -145,18 +146,18 @@ impl Dataset {
         array: impl AsArray<'a, T, D>,
         selection: impl Into<Selection>,
     ) -> Result<()> {
-        self.with_some(selection.into(), |some| some.write_array(array.into()))
+        self.with_some(Way::Write, selection.into(), |some| some.write_array(array.into()))
     }
 
     /// Writes the selected elements, row by row.
     #[inline]
     pub fn write_slice_raw<T: Element>(&self, values: &[T], selection: impl Into<Selection>) -> Result<()> {
-        self.with_some(selection.into(), |some| some.write(values))
+        self.with_some(Way::Write, selection.into(), |some| some.write(values))
     }
 
     /// Writes the selected elements, row by row, from values that suit its type.
     pub fn write_slice_values(&self, values: &[Value], selection: impl Into<Selection>) -> Result<()> {
-        self.with_some(selection.into(), |some| some.write_values(values))
+        self.with_some(Way::Write, selection.into(), |some| some.write_values(values))
     }
 
     /// Writes the selected elements, row by row, from the bytes of a type that is chosen at run time.
@@ -166,7 +167,7 @@ impl Dataset {
         bytes: &[u8],
         selection: impl Into<Selection>,
     ) -> Result<()> {
-        self.with_some(selection.into(), |some| some.write_bytes(datatype, bytes))
+        self.with_some(Way::Write, selection.into(), |some| some.write_bytes(datatype, bytes))
     }
 
     /// Changes its shape, within the limits that it was created with. What falls outside is lost.
@@ -248,7 +249,8 @@ impl Container for Dataset {
     }
 
     fn band(&self) -> Option<u64> {
-        Some(self.inner.chunk_dims().map_or(1, |chunk| chunk[0]))
+        // The ranks make a collective write once, however each holds its values.
+        (!self.is_collective).then(|| self.inner.chunk_dims().map_or(1, |chunk| chunk[0]))
     }
 
     #[inline]

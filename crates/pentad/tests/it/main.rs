@@ -6,6 +6,7 @@ mod errors;
 mod filters;
 mod format;
 mod objects;
+mod parallel;
 mod selections;
 mod storage;
 mod swmr;

@@ -3,6 +3,7 @@
 mod json;
 mod place;
 mod rows;
+mod shared;
 mod text;
 
 use std::ffi::OsString;
@@ -14,10 +15,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anyhow::Result;
 use bstr::BString;
 use pentad_diff::{Comparison, Event, Listener, Outcome, Subject, Tolerance, Totals};
+use pentad_engine::Communicator;
 
 use self::place::Place;
 use crate::console::{self, Output, Progress};
 use crate::legacy::Legacy;
+use crate::ranks::agree;
 use crate::open::TwoFiles;
 
 /// Only subsets and the sources of virtual datasets draw on it.
@@ -207,6 +210,17 @@ pub fn run(options: &Options) -> Result<ExitCode> {
     if let Some(code) = options.legacy.answer("h5diff")? {
         return Ok(code);
     }
+    #[cfg(feature = "mpi")]
+    if let Some(world) = crate::mpi::World::if_launched()? {
+        return compare(options, Some(&world.ranks));
+    }
+    compare(options, None)
+}
+
+fn compare(options: &Options, ranks: Option<&dyn Communicator>) -> Result<ExitCode> {
+    fn agreed<T>(ranks: Option<&dyn Communicator>, outcome: Result<T>) -> Result<T> {
+        if let Some(ranks) = ranks { agree(ranks, outcome) } else { outcome }
+    }
     pentad_engine::set_chunk_cache_budget(CHUNK_CACHE);
     let names = [&options.file1, &options.file2].map(|name| name.clone().unwrap_or_default());
     let paths = [options.object1.as_ref(), options.object2.as_ref().or(options.object1.as_ref())];
@@ -215,23 +229,23 @@ pub fn run(options: &Options) -> Result<ExitCode> {
         let path = paths[side].map_or_else(BString::default, |path| path.as_encoded_bytes().into());
         Place::new(&storage[side].open(&names[side])?, &path, !options.no_compact_subset)
     });
-    let places = &[a?, b?];
+    let places = &agreed(ranks, a.and_then(|a| Ok([a, b?])))?;
     let pair = |choices: &pentad_diff::Options| {
         Comparison::new(places.each_ref().map(|place| (&*place.root, &place.path[..])), choices)
     };
     let choices = options.for_library(places);
-    let comparison = pair(&choices)?;
+    let comparison = agreed(ranks, pair(&choices).map_err(Into::into))?;
 
     let printer: &dyn Printer = match options {
         Options { quiet: true, .. } => &(),
         Options { json: true, .. } => &json::Json { options, places },
         _ => &text::Plain { options, places },
     };
-    let mut out = Output::stdout()?;
-    let is_shown = !(options.quiet || choices.list && out.is_terminal());
+    let mut out = if ranks.is_some_and(|it| it.rank() > 0) { Output::new(None) } else { Output::stdout()? };
+    let is_shown = !(ranks.is_some() || options.quiet || choices.list && out.is_terminal());
     let progress = if is_shown { Progress::fraction() } else { Progress::hidden() };
     let audience = Audience { printer, places, progress, has_difference: false.into() };
-    let totals = match print(&comparison, &audience, &mut out) {
+    let totals = match print(&comparison, ranks, &audience, &mut out) {
         // A reader that leaves early must not turn the verdict into success.
         Err(error) if console::is_closed_pipe(&error) && audience.has_difference.into_inner() => return Ok(1.into()),
         Err(error) if console::is_closed_pipe(&error) => {
@@ -244,10 +258,10 @@ pub fn run(options: &Options) -> Result<ExitCode> {
     Ok(options.exit_code(totals).into())
 }
 
-fn print(comparison: &Comparison, audience: &Audience, out: &mut Output) -> Result<Totals> {
+fn print(comparison: &Comparison, ranks: Option<&dyn Communicator>, audience: &Audience, out: &mut Output) -> Result<Totals> {
     audience.printer.begin(comparison, out.buffer());
     let (mut last, mut failure) = (out.buffer().last().copied(), None);
-    let totals = comparison.run(audience, &mut |batch| {
+    let deliver = &mut |batch: Batch| {
         if batch.text.is_empty() && batch.errors.is_empty() {
             return Ok(());
         }
@@ -258,7 +272,11 @@ fn print(comparison: &Comparison, audience: &Audience, out: &mut Output) -> Resu
             out.write_all(text)
         });
         written.map_err(|error| std::io::Error::from(failure.insert(error).kind()).into())
-    });
+    };
+    let totals = match ranks {
+        Some(ranks) => shared::run(ranks, comparison, audience, deliver),
+        None => comparison.run(audience, deliver).map_err(Into::into),
+    };
     failure.map_or(Ok(()), Err)?;
     let totals = totals?;
     audience.printer.end(totals, out.buffer());

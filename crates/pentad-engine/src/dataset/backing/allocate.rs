@@ -90,6 +90,12 @@ impl Backing {
         }
     }
 
+    /// Allocates and fills whatever has no space yet.
+    pub fn allocate_rest(&self, dims: &[u64]) -> Result<()> {
+        let may_have_gaps = self.is_chunked() && self.index().lock().chunking().index != IndexKind::Implicit;
+        if may_have_gaps || !self.has_space() { self.allocate_all(dims, false) } else { Ok(()) }
+    }
+
     /// Allocates and fills the chunks that an array of `dims` has, and one of `old` has not.
     pub fn allocate_growth(&self, old: &[u64], dims: &[u64]) -> Result<()> {
         let mut index = self.index().lock();
@@ -140,8 +146,8 @@ impl Backing {
             }
         }
         self.place_chunks(batch)?;
-        if !is_zeros {
-            batch.write(self, &[])?;
+        if !is_zeros && !batch.records.is_empty() {
+            self.take_turns(|| batch.write(self, &[]))?;
         }
         if !is_zeros && !self.has_filters() {
             batch.records.iter().for_each(|record| self.declare_blank(record.address, record.size));
@@ -166,7 +172,7 @@ impl Backing {
             if start == 0 || self.has_costly_fill() {
                 self.blank(piece)?;
             }
-            self.write(&mut [(address + start, piece)])?;
+            self.take_turns(|| self.write(&mut [(address + start, piece)]))?;
         }
         Ok(())
     }

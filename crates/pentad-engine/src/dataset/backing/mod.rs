@@ -22,10 +22,12 @@ pub(super) use self::batch::Batch;
 pub(super) use self::external::External;
 use super::geometry::Geometry;
 use super::messages::{Messages, store_layout};
+use super::ranked::uses_heap;
 use super::scratch::Room;
 use crate::heap::global;
 use crate::index::chunks::{ChunkIndex, ChunkRecord};
 use crate::meta::Meta;
+use crate::ranks::Ranks;
 use crate::{Core, Error, Result, pool};
 
 /// How many bytes could be moved in the time of one more request to the store.
@@ -44,6 +46,8 @@ pub(super) struct Backing {
     /// The type of that element, if each copy of it needs heap objects of its own.
     fill_type: Option<Datatype>,
     is_indirect: bool,
+    /// Whether other ranks write its elements too. They then pass the store by, and are cached only if filtered.
+    pub is_shared: bool,
     pub traits: Traits,
     pub counters: Counters,
 }
@@ -135,6 +139,7 @@ impl Backing {
             }
         };
         Self {
+            is_shared: core.writing_ranks().is_some() && !uses_heap(datatype) && !matches!(home, Home::External(_)),
             core: core.clone(),
             header,
             geometry,
@@ -167,7 +172,19 @@ impl Backing {
 
     /// Whether workers may load and store blocks.
     pub fn is_parallel(&self) -> bool {
-        pool::threads() > 1 && !self.traits.calling_thread_only && self.codec.is_thread_safe()
+        // Ranks that are in step must all allocate in the same order.
+        let is_in_step = self.core.ranks().is_some_and(Ranks::is_in_step);
+        pool::threads() > 1 && !self.traits.calling_thread_only && self.codec.is_thread_safe() && !is_in_step
+    }
+
+    #[inline]
+    fn sharing_ranks(&self) -> Option<&Ranks> {
+        self.is_shared.then(|| self.core.ranks()).flatten()
+    }
+
+    /// Makes a write that any rank could make, unless it falls to another.
+    pub fn take_turns(&self, write: impl FnOnce() -> Result<()>) -> Result<()> {
+        if self.sharing_ranks().map_or(Ok(true), Ranks::deal)? { write() } else { Ok(()) }
     }
 
     /// How many blocks are worth handing to another thread at once.
@@ -283,12 +300,18 @@ impl Backing {
         count(&self.counters.read, into.len());
         match &self.home {
             Home::External(files) => files.read(address, into),
+            _ if let Some(ranks) = self.sharing_ranks() => {
+                Ok(ranks.file.read(self.core.storage.offset(address, into.len())?, into)?)
+            }
             _ => Ok(self.core.storage.store.read(self.core.storage.offset(address, into.len())?, into)?),
         }
     }
 
     /// Reads several ranges of the dataset's own file at once.
     pub fn read_batch(&self, ranges: &mut [(Address, &mut [u8])]) -> Result<()> {
+        if self.is_shared {
+            return ranges.iter_mut().try_for_each(|(address, into)| self.read(*address, into));
+        }
         for (address, into) in ranges.iter_mut() {
             count(&self.counters.read, into.len());
             *address = self.core.storage.offset(*address, into.len())?;
@@ -305,6 +328,9 @@ impl Backing {
         }
         for (address, bytes) in ranges.iter_mut() {
             *address = self.core.storage.offset(*address, bytes.len())?;
+        }
+        if let Some(ranks) = self.sharing_ranks() {
+            return if ranks.is_in_step() { ranks.clear_reused() } else { Ok(()) }.and_then(|()| ranks.file.write(ranges));
         }
         // Elements that point into the heap are metadata: one that is seen too early makes its dataset unreadable.
         let store = &self.core.storage.store;

@@ -24,6 +24,7 @@ use pentad_format::Dims;
 use self::ahead::Sweep;
 use self::behind::Departure;
 pub(super) use self::block::Block;
+pub(super) use self::coverage::Coverage;
 pub use self::budget::{chunk_cache_budget, set_chunk_cache_budget};
 use self::buffers::{Buffer, Buffers};
 use self::entries::{Content, Entries, Queue, Slot};

@@ -9,15 +9,17 @@ use parking_lot::Mutex;
 use pentad_array::{Context, Conversion, MemoryMut, Output, Part, Plan, Rules, Selection};
 use pentad_filters::Codec;
 use pentad_format::fill::{FillTime, FillValue};
+use pentad_store::Lock;
 use smallvec::SmallVec;
 
 use self::fetch::Miss;
 use super::Dataset;
 use super::backing::{Backing, Home, count};
 use super::cache::{Cache, Found, Wish};
+use super::ranked::read_deferred;
 use super::shared::{Elements, Shared, State, blank_element};
 use crate::heap::global::HeapSource;
-use crate::{Error, Result, pool};
+use crate::{Core, Error, Result, pool};
 
 /// A request of up to this many blocks is looked up at once, and only then shared out.
 const ONE_ROUND: usize = 256;
@@ -63,7 +65,7 @@ pub(super) fn read(
     }
     let place = (memory.selection, memory.dims);
     let (bytes, mut context) = memory.split(source.as_mut().map(|source| source as _));
-    Request { shared, state: &state, selection, place, conversion: &conversion, checksums }.run(bytes, &mut context)
+    Request { shared, state: &state, selection, place, conversion: &conversion, checksums }.run(dataset.file(), bytes, &mut context)
 }
 
 fn has_elements(shared: &Shared) -> bool {
@@ -83,7 +85,14 @@ pub(super) struct Request<'a> {
 
 impl Request<'_> {
     #[inline]
-    pub fn run(&self, bytes: &mut [u8], context: &mut Context) -> Result<()> {
+    pub fn run(&self, core: &Core, bytes: &mut [u8], context: &mut Context) -> Result<()> {
+        let Some(ranks) = core.writing_ranks() else { return self.run_stored(bytes, context) };
+        ranks.file.in_turn(self.shared.address, Lock::Shared, || self.run_stored(bytes, context))?;
+        if ranks.deferred.has(self.shared.address) { read_deferred(ranks, self, bytes, context) } else { Ok(()) }
+    }
+
+    #[inline]
+    fn run_stored(&self, bytes: &mut [u8], context: &mut Context) -> Result<()> {
         let Self { shared, state: State { dims, compact, .. }, selection, place, conversion, .. } = *self;
         let Some(backing) = shared.backing() else {
             let plan = Plan::new(selection, dims, dims, place.0, place.1)?;
@@ -96,6 +105,16 @@ impl Request<'_> {
             && let Some(address) = backing.address()
         {
             return backing.read(address, &mut bytes[..size as usize]);
+        }
+        // Ranks each read their own rows, once.
+        if let Some(address) = backing.core.ranks().and_then(|_| backing.address())
+            && conversion.is_identity()
+            && let size @ ..SHARED_BYTES = selection.count(dims) * backing.element as u64
+            && let Some((from, to)) = super::first_of_stretch((selection, dims)).zip(super::first_of_stretch(place))
+            && shared.existing_cache().is_none()
+        {
+            let into = &mut bytes[to * backing.element..][..size as usize];
+            return backing.read(address + (from * backing.element) as u64, into);
         }
         if let Some(cache) = shared.existing_cache().filter(|_| conversion.is_identity())
             && let Some((coords, at)) = backing.stretch(selection)
@@ -124,7 +143,7 @@ impl Request<'_> {
         let is_remote = backing.traits.remote && !is_external;
         let may_keep = self.checksums == Checksums::Verify
             && !is_external
-            && (backing.has_filters() || !matches!(selection, Selection::All));
+            && (backing.has_filters() || !(backing.is_shared || matches!(selection, Selection::All)));
         let cache = if may_keep { Some(shared.cache(backing, dims)) } else { shared.existing_cache() };
         let unverified = (self.checksums == Checksums::Ignore).then(|| backing.codec.without_verification());
         let reader = Reader {

@@ -64,7 +64,7 @@ pub(super) fn stage(
     if !is_blank && (conversion.needs_background() || datatype.is_indirect()) {
         let (place, identity) = ((&Selection::All, &[][..]), &Conversion::identity(datatype.size));
         let request = Request { shared, state, selection, place, conversion: identity, checksums: Checksums::Verify };
-        match request.run(&mut new, &mut Context::default()) {
+        match request.run(dataset.file(), &mut new, &mut Context::default()) {
             // Other programs' files need not exist before they are written.
             Err(error) if matches!(error.kind(), crate::ErrorKind::Io(it) if it.kind() == std::io::ErrorKind::NotFound) =>
                 {}

@@ -69,19 +69,23 @@ pub(super) fn prepare(shared: &Shared, backing: &Backing, dims: &[u64], all: boo
 }
 
 /// A validated write whose conversion cannot fail, and needs no context.
-struct Writer<'a> {
-    core: &'a Core,
-    shared: &'a Shared,
-    selection: &'a Selection,
+pub(super) struct Writer<'a> {
+    pub core: &'a Core,
+    pub shared: &'a Shared,
+    pub selection: &'a Selection,
     /// The selection in memory, and the shape there.
-    place: (&'a Selection, &'a [u64]),
-    bytes: &'a [u8],
-    conversion: &'a Conversion,
+    pub place: (&'a Selection, &'a [u64]),
+    pub bytes: &'a [u8],
+    pub conversion: &'a Conversion,
 }
 
 impl Writer<'_> {
     #[inline]
-    fn run(&self, State { dims, compact, .. }: &mut State) -> Result<()> {
+    fn run(&self, state: &mut State) -> Result<()> {
+        if let Some(ranks) = self.core.ranks().filter(|_| self.shared.is_divisible()) {
+            return super::ranked::write(ranks, self, state);
+        }
+        let State { dims, compact, .. } = state;
         let count = self.selection.count(dims);
         if count == 0 {
             return Ok(());
@@ -147,7 +151,7 @@ impl Writer<'_> {
     }
 
     #[inline]
-    fn plan<'a>(&'a self, dims: &'a [u64], block: &[u64]) -> Result<Plan<'a>> {
+    pub fn plan<'a>(&'a self, dims: &'a [u64], block: &[u64]) -> Result<Plan<'a>> {
         Ok(Plan::new(self.selection, dims, block, self.place.0, self.place.1)?)
     }
 
@@ -218,7 +222,7 @@ impl Writer<'_> {
 
     /// Puts a part's elements into `block`, which starts at position `first`.
     #[inline]
-    fn gather(&self, part: &Part, block: &mut [u8], first: u64) -> Result<()> {
+    pub fn gather(&self, part: &Part, block: &mut [u8], first: u64) -> Result<()> {
         Ok(part.gather_converted(self.bytes, block, first, self.conversion, &mut Context::default())?)
     }
 

@@ -18,3 +18,7 @@ pub fn bypass_cache(_: &File) -> io::Result<()> {
 }
 
 pub fn prefer_huge_pages(_: &Vec<u8>) {}
+
+/// The commands that lock a range.
+pub const WAIT_FOR_LOCK: libc::c_int = libc::F_SETLKW;
+pub const FIND_LOCK: libc::c_int = libc::F_GETLK;

@@ -7,9 +7,8 @@ use serde_json::{Value, json};
 
 use super::trial::{Times, Trial};
 use super::{Api, Options, Plan};
+use crate::commands::perf::{MEGABYTE, size, summary};
 use crate::console::Output;
-
-const MEGABYTE: f64 = (1 << 20) as f64;
 
 /// One timing of every iteration.
 struct Series {
@@ -39,13 +38,6 @@ impl Series {
         };
         directions.flat_map(of_direction).collect()
     }
-
-    /// The seconds that give the maximum, the average and the minimum throughput.
-    fn summary(&self) -> [(&'static str, f64); 3] {
-        let all = || self.seconds.iter().copied();
-        let mean = all().sum::<f64>() / self.seconds.len() as f64;
-        [("Maximum", all().fold(mean, f64::min)), ("Average", mean), ("Minimum", all().fold(mean, f64::max))]
-    }
 }
 
 fn throughput(plan: &Plan, seconds: f64) -> f64 {
@@ -53,11 +45,7 @@ fn throughput(plan: &Plan, seconds: f64) -> f64 {
 }
 
 fn sizes(list: &[u64]) -> String {
-    let size = |&size: &u64| {
-        let power = (size.trailing_zeros() / 10).min(3);
-        format!("{}{} ", size >> (10 * power), ["", "KB", "MB", "GB"][power as usize])
-    };
-    list.iter().map(size).collect()
+    list.iter().map(|&bytes| size(bytes) + " ").collect()
 }
 
 fn name(api: Api) -> &'static str {
@@ -109,7 +97,7 @@ pub fn results(out: &mut Output, plan: &Plan, options: &Options, api: Api, trial
             }
         }
         writeln!(out, "{:12}{} ({} iteration(s)):", "", series.title, trials.len())?;
-        for (label, seconds) in series.summary() {
+        for (label, seconds) in summary(&series.seconds) {
             let time = if options.debugs("t") { format!(" ({seconds:7.3} s)") } else { String::new() };
             writeln!(out, "{:16}{label} Throughput: {:6.2} MB/s{time}", "", throughput(plan, seconds))?;
         }
@@ -119,7 +107,7 @@ pub fn results(out: &mut Output, plan: &Plan, options: &Options, api: Api, trial
 
 pub fn json(out: &mut Output, plan: &Plan, results: &[(Api, Vec<Trial>)]) -> Result<()> {
     let of_series = |series: Series| {
-        let [maximum, average, minimum] = series.summary().map(|(_, seconds)| throughput(plan, seconds));
+        let [maximum, average, minimum] = summary(&series.seconds).map(|(_, seconds)| throughput(plan, seconds));
         let rates = json!({"maximum": maximum, "average": average, "minimum": minimum});
         (series.key, json!({"seconds": series.seconds, "mib_per_second": rates}))
     };
