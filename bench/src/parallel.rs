@@ -17,10 +17,13 @@ const CASES: [(&str, bool); 4] =
 pub fn run(settings: &Settings) -> Result<()> {
     let (mpi, peer, scratch) = (Mpi::of(Peer::Mpich), Peer::Mpich.prefix(), tempfile::tempdir()?);
     let path = format!("{}:{}", peer.join("bin").display(), std::env::var("PATH")?);
-    let built = Command::new("cargo").args(["xtask", "dist", "--mpi"]).env("PATH", path).current_dir(workspace()).status();
+    let built =
+        Command::new("cargo").args(["xtask", "dist", "--mpi"]).env("PATH", path).current_dir(workspace()).status();
     ensure!(built?.success(), "the parallel library could not be built");
     let (program, file) = (scratch.path().join("parallel"), scratch.path().join("data.h5"));
-    output(mpi.mpicc().arg("-O2").arg(workspace().join("bench/parallel.c")).args(["-lhdf5", "-lm", "-o"]).arg(&program));
+    output(
+        mpi.mpicc().arg("-O2").arg(workspace().join("bench/parallel.c")).args(["-lhdf5", "-lm", "-o"]).arg(&program),
+    );
 
     let once = |is_ours: bool, direction: &str, case: &str, option: Option<&str>| {
         if direction == "write" && file.exists() {

@@ -16,7 +16,8 @@ pub struct World {
 impl World {
     pub fn start() -> Result<Self> {
         // Our workers never call MPI.
-        let (universe, _) = mpi::initialize_with_threading(mpi::Threading::Funneled).context("MPI is running already")?;
+        let (universe, _) =
+            mpi::initialize_with_threading(mpi::Threading::Funneled).context("MPI is running already")?;
         Ok(Self { ranks: Mpi::new(&universe.world())?, universe })
     }
 

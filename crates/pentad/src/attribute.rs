@@ -9,7 +9,7 @@ use pentad_format::{Dataspace, Dims};
 
 use crate::content::{Content, Data, content_methods};
 use crate::object::{Trail, blame, charset};
-use crate::transfer::{Container, Way, Transfer, rules};
+use crate::transfer::{Container, Transfer, Way, rules};
 use crate::types::Element;
 use crate::{Datatype, Error, Extents, H5Type, NamedType, Result, Value};
 

@@ -51,6 +51,8 @@ pub fn build(shell: &Shell, options: &Options) -> Result<()> {
 fn build_parallel(shell: &Shell, profile: &str) -> Result<()> {
     let (mut cargo, dist) = (Mpi::on_path().cargo("build", profile), dist_mpi());
     cargo.args(["-p", "pentad-cli", "-p", "pentad-capi", "--features", "pentad-cli/mpi,pentad-capi/mpi"]);
+    // Remote storage would double the time of the build.
+    cargo.arg("--no-default-features");
     ensure!(cargo.status()?.success(), "the build for MPI failed");
     shell.remove_path(&dist)?;
     library::install(shell, &built(profile), &dist, true)?;

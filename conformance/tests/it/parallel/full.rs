@@ -12,7 +12,11 @@ fn run_suite(build: &Build, launcher: &dyn Fn(&Path) -> Command) {
     build.mdset(launcher);
     let scenarios = "faults sharing random=4 mpi-io faults sharing random=4";
     output(&mut build.with_scenarios(launcher(&build.folder("suite")), scenarios));
-    build.c(&build.program("parallel", dist_mpi()), launcher(&tempfile::tempdir_in(build.folder("c")).unwrap().keep()), &[]);
+    build.c(
+        &build.program("parallel", dist_mpi()),
+        launcher(&tempfile::tempdir_in(build.folder("c")).unwrap().keep()),
+        &[],
+    );
 }
 
 #[test]
@@ -27,7 +31,9 @@ fn the_suite_passes_across_network_namespaces() {
     run_suite(&build, &|folder| {
         let mut command = Command::new("unshare");
         command.args(["--map-root-user", "--net", "--mount", "bash"]).current_dir(folder);
-        command.arg(workspace().join("conformance/tests/programs/namespaces.sh")).arg(Peer::Mpich.prefix().join("bin/mpiexec"));
+        command
+            .arg(workspace().join("conformance/tests/programs/namespaces.sh"))
+            .arg(Peer::Mpich.prefix().join("bin/mpiexec"));
         command
     });
 }
@@ -62,7 +68,9 @@ fn a_killed_job_leaves_one_flush() {
         // The job may have been creating the file.
         if folder.join("generations.h5").metadata().unwrap().len() > 0 {
             latest = build.rust(1, &folder, "survived").trim().parse::<u32>().unwrap().max(latest);
-            output(Command::new(dist_mpi().join("bin/pentad")).args(["recover", "generations.h5"]).current_dir(&folder));
+            output(
+                Command::new(dist_mpi().join("bin/pentad")).args(["recover", "generations.h5"]).current_dir(&folder),
+            );
             output(Peer::Serial.command("h5dump").args(["-A", "generations.h5"]).current_dir(&folder));
         }
     }

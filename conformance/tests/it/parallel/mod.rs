@@ -31,7 +31,10 @@ impl Build {
             let path = format!("{}:{}", peer.prefix().join("bin").display(), std::env::var("PATH").unwrap());
             let dist = ["xtask", "dist", "--mpi", "--profile", "dev"];
             output(Command::new("cargo").args(dist).env("PATH", path).current_dir(workspace()));
-            output(mpi.cargo("build", "dev").args(["-p", "pentad", "--features", "mpi", "--example", "ranks"]));
+            // With the dist's packages beside it, the example needs no second build of the engine.
+            let example =
+                "-p pentad-cli -p pentad-capi -p pentad --features pentad/mpi --no-default-features --example ranks";
+            output(mpi.cargo("build", "dev").args(example.split(' ')));
             *turn = Some(peer);
         }
         Self { mpi, folder: tempdir().unwrap(), _turn: turn }
@@ -61,7 +64,8 @@ impl Build {
 
     /// Builds one of the C programs on the library under `prefix`.
     fn compile(&self, name: &str, prefix: &Path) -> PathBuf {
-        let (program, lib) = (self.folder(&prefix.file_name().unwrap().to_string_lossy()).join(name), prefix.join("lib"));
+        let (program, lib) =
+            (self.folder(&prefix.file_name().unwrap().to_string_lossy()).join(name), prefix.join("lib"));
         let mut compiler = self.mpi.mpicc();
         compiler.args(["-Wall", "-Werror"]).arg(workspace().join(format!("conformance/tests/programs/{name}.c")));
         // The wrapper's own folders, which may hold libhdf5, must come after these.

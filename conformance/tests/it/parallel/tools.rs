@@ -39,11 +39,19 @@ fn perf_parallel_reports_as_h5perf_does() {
         }
         _ => line.into(),
     };
-    let all = ["-D r,t,v -d 2 -F 2", "-I -C -c -e 64K -B 4K -i 2 -D v", "-g -e 128 -B 32 -C -D v", "-g -I -c -e 64 -B 16 -w -p 2"];
+    let all = [
+        "-D r,t,v -d 2 -F 2",
+        "-I -C -c -e 64K -B 4K -i 2 -D v",
+        "-g -e 128 -B 32 -C -D v",
+        "-g -I -c -e 64 -B 16 -w -p 2",
+    ];
     for options in all {
         let [ours, theirs] = [dist_mpi(), Peer::Mpich.prefix()].map(|prefix| {
             let mut command = build.exec(2, &build.folder("perf"));
-            output(command.arg(prefix.join("bin/h5perf")).args(options.split(' '))).lines().map(without_times).collect::<Vec<_>>()
+            output(command.arg(prefix.join("bin/h5perf")).args(options.split(' ')))
+                .lines()
+                .map(without_times)
+                .collect::<Vec<_>>()
         });
         ours.iter().zip(&theirs).for_each(|(ours, theirs)| assert_eq!(ours, theirs, "{options}"));
         assert_eq!(ours.len(), theirs.len(), "{options}");

@@ -88,7 +88,9 @@ fn with_shared_request(
     body: impl FnOnce(Request) -> Result<()>,
 ) -> Result<()> {
     #[cfg(feature = "mpi")]
-    return crate::mpi::transfer::share(dataset, (list, settings), is_write, || with_request(dataset, ids, settings, body));
+    return crate::mpi::transfer::share(dataset, (list, settings), is_write, || {
+        with_request(dataset, ids, settings, body)
+    });
     #[cfg(not(feature = "mpi"))]
     with_request(dataset, ids, settings, body)
 }

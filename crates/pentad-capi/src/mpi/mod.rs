@@ -45,7 +45,8 @@ impl FileAccess {
 pub fn on_first_rank(mpi: &Mpi, action: impl FnOnce() -> Result<()>) -> Result<()> {
     mpi.max(&mut [0]).map_err(failure)?;
     let outcome = if mpi.rank() == 0 { action() } else { Ok(()) };
-    let mut why = outcome.as_ref().err().map(|error| format!("rank 0 failed: {error}")).unwrap_or_default().into_bytes();
+    let mut why =
+        outcome.as_ref().err().map(|error| format!("rank 0 failed: {error}")).unwrap_or_default().into_bytes();
     mpi.broadcast(0, &mut why).map_err(failure)?;
     outcome?;
     if why.is_empty() { Ok(()) } else { Err(failure(std::io::Error::other(String::from_utf8_lossy(&why)))) }

@@ -31,7 +31,8 @@ pub fn share(
     if list == H5P_DEFAULT || list == plist::default_transfer() {
         return Ok(());
     }
-    let is_contiguous = || dataset.creation().is_ok_and(|it| it.layout == LayoutSpec::Contiguous && it.external.is_empty());
+    let is_contiguous =
+        || dataset.creation().is_ok_and(|it| it.layout == LayoutSpec::Contiguous && it.external.is_empty());
     (done.actual_mode, done.cause) = match done.mode {
         H5FD_MPIO_INDEPENDENT => (H5D_MPIO_NO_COLLECTIVE, H5D_MPIO_SET_INDEPENDENT),
         _ if is_chunked => (H5D_MPIO_CHUNK_COLLECTIVE, H5D_MPIO_COLLECTIVE),

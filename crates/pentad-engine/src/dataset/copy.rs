@@ -57,7 +57,8 @@ pub(super) fn copy_chunks(
                 .coords
                 .chunks_exact(backing.rank())
                 .try_for_each(|chunk| backing.index().lock().check_place(chunk))?;
-            let outcome = backing.place_chunks(&mut batch).and_then(|()| backing.take_turns(|| batch.write(backing, bytes)));
+            let outcome =
+                backing.place_chunks(&mut batch).and_then(|()| backing.take_turns(|| batch.write(backing, bytes)));
             outcome.map_err(|error| backing.core.poison(error))?;
         }
     };

@@ -42,7 +42,9 @@ impl File {
             () if meta.superblock.version < 3 => {
                 Err(Error::invalid("SWMR writing needs a file that was created with a lower version bound of 1.10"))
             }
-            () if !store.driver().traits().journal || self.ranks().is_some() => Err(Error::unsupported("SWMR writing with this driver")),
+            () if !store.driver().traits().journal || self.ranks().is_some() => {
+                Err(Error::unsupported("SWMR writing with this driver"))
+            }
             () if meta.history.is_some() => Err(Error::unsupported("SWMR writing to a file with named versions")),
             () => Ok(()),
         })?;

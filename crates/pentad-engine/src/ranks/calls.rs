@@ -77,7 +77,9 @@ fn begin_object(meetings: &Meetings, change: &ObjectChange) -> Result<u64> {
         ObjectChange::CommitType { place, datatype, .. } => {
             meetings.begin("committing the type", name_of(place), &(place.map(|it| it.group), datatype))
         }
-        ObjectChange::AddLink { place, target } => meetings.begin("making the link", place.name, &(place.group, target)),
+        ObjectChange::AddLink { place, target } => {
+            meetings.begin("making the link", place.name, &(place.group, target))
+        }
         ObjectChange::Unlink { group, name } => meetings.begin("deleting the link", name, group),
         ObjectChange::MoveLink { group, name, to, keep } => {
             meetings.begin("moving or copying the link", name, &(group, to.group, to.name, keep))

@@ -77,8 +77,11 @@ impl Replica {
 impl Driver for Replica {
     fn read(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
         let (state, end) = (self.state.read(), offset + buffer.len() as u64);
-        let meeting = state.patches.range(..end).rev().take_while(|(start, bytes)| *start + bytes.len() as u64 > offset);
-        let lay = |buffer: &mut [u8]| meeting.clone().map(|(&at, bytes)| overlay((at, bytes), (offset, buffer))).sum();
+        let meeting =
+            state.patches.range(..end).rev().take_while(|(start, bytes)| *start + bytes.len() as u64 > offset);
+        let lay = |buffer: &mut [u8]| {
+            meeting.clone().map(|(&at, bytes)| overlay((at, bytes), (offset, buffer))).sum::<usize>()
+        };
         if buffer.len() == lay(buffer) {
             return Ok(());
         }

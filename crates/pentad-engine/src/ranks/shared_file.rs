@@ -119,7 +119,8 @@ impl SharedFile {
             file.set_len(commit.end)?;
         }
         file.write_batch(fresh)?;
-        let store = Store::open(file, &Options { sync: commit.durable, locking: Locking::Off, ..self.options.clone() })?;
+        let store =
+            Store::open(file, &Options { sync: commit.durable, locking: Locking::Off, ..self.options.clone() })?;
         store.set_fence(fence);
         store.write_batch(live)?;
         Ok(store.close(Some(&commit))?)

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use pentad_format::Address;
 use pentad_format::file_space::{Strategy, Usage};
+use pentad_store::Driver;
 
 use super::{Alignment, Kind, Space};
 use crate::meta::Meta;
@@ -187,7 +188,9 @@ impl Meta {
             // While closing, even quarantined space is handed out, and the store must guard what it held.
             _ if space.is_closing => Ok(()),
             Some(ranks) if kind == Kind::Raw => ranks.reuse(range),
-            _ => Ok(self.storage.store.declare_fresh(range)?),
+            // The store does not know how far elements have been written.
+            Some(ranks) => Ok(ranks.replica.clear(range)?),
+            None => Ok(self.storage.store.declare_fresh(range)?),
         }
     }
 

@@ -73,7 +73,8 @@ impl Disk {
 
     /// Whether a lock on the first byte would have to wait. On NFS, another opening's lock on the file has that effect.
     pub fn is_range_locked(&self) -> bool {
-        self.ask_for_byte(system::FIND_LOCK, 0, Some(Lock::Exclusive)).is_ok_and(|it| it.l_type != libc::F_UNLCK as libc::c_short)
+        self.ask_for_byte(system::FIND_LOCK, 0, Some(Lock::Exclusive))
+            .is_ok_and(|it| it.l_type != libc::F_UNLCK as libc::c_short)
     }
 
     fn ask_for_byte(&self, command: libc::c_int, offset: u64, lock: Option<Lock>) -> io::Result<libc::flock> {
@@ -83,7 +84,9 @@ impl Disk {
         (range.l_type, range.l_whence, range.l_start, range.l_len) = (kind as _, libc::SEEK_SET as _, offset as _, 1);
         // SAFETY: both commands take a pointer to such a structure.
         while unsafe { libc::fcntl(self.file.as_raw_fd(), command, &raw mut range) } < 0 {
-            Some(io::Error::last_os_error()).filter(|it| it.kind() != io::ErrorKind::Interrupted).map_or(Ok(()), Err)?;
+            Some(io::Error::last_os_error())
+                .filter(|it| it.kind() != io::ErrorKind::Interrupted)
+                .map_or(Ok(()), Err)?;
         }
         Ok(range)
     }

@@ -12,6 +12,8 @@ impl Interface {
     pub fn scan(is_parallel: bool) -> Result<Self> {
         let mut interface = Self { is_parallel, ..Self::default() };
         interface.folder(&pentad_testkit::workspace().join("crates/pentad-capi/src"))?;
+        // The serial library has a constant for the id of the MPI-IO driver.
+        interface.constants.retain(|(name, _)| interface.ids.iter().all(|(id, _)| id != name));
         interface.functions.sort_by(|a, b| (a.family(), &a.name).cmp(&(b.family(), &b.name)));
         Ok(interface)
     }

@@ -20,8 +20,8 @@ use pentad_engine::Communicator;
 use self::place::Place;
 use crate::console::{self, Output, Progress};
 use crate::legacy::Legacy;
-use crate::ranks::agree;
 use crate::open::TwoFiles;
+use crate::ranks::agree;
 
 /// Only subsets and the sources of virtual datasets draw on it.
 const CHUNK_CACHE: usize = 32 << 20;
@@ -258,7 +258,12 @@ fn compare(options: &Options, ranks: Option<&dyn Communicator>) -> Result<ExitCo
     Ok(options.exit_code(totals).into())
 }
 
-fn print(comparison: &Comparison, ranks: Option<&dyn Communicator>, audience: &Audience, out: &mut Output) -> Result<Totals> {
+fn print(
+    comparison: &Comparison,
+    ranks: Option<&dyn Communicator>,
+    audience: &Audience,
+    out: &mut Output,
+) -> Result<Totals> {
     audience.printer.begin(comparison, out.buffer());
     let (mut last, mut failure) = (out.buffer().last().copied(), None);
     let deliver = &mut |batch: Batch| {

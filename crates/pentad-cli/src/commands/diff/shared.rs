@@ -44,10 +44,14 @@ pub fn run(
     let compared = (|| {
         let (mut spool, mut totals) = (BufWriter::new(tempfile::spooled_tempfile(SPOOL)), Totals::default());
         for run in (ranks.rank()..runs).step_by(ranks.size()) {
-            totals.merge(comparison.run_part(run * count / runs..(run + 1) * count / runs, audience, &mut |batch| {
-                batch.errors.iter().try_for_each(|error| put(&mut spool, ERROR, error.as_bytes()))?;
-                Ok(if batch.text.is_empty() { Ok(()) } else { put(&mut spool, TEXT, &batch.text) }?)
-            })?);
+            totals.merge(comparison.run_part(
+                run * count / runs..(run + 1) * count / runs,
+                audience,
+                &mut |batch| {
+                    batch.errors.iter().try_for_each(|error| put(&mut spool, ERROR, error.as_bytes()))?;
+                    Ok(if batch.text.is_empty() { Ok(()) } else { put(&mut spool, TEXT, &batch.text) }?)
+                },
+            )?);
             put(&mut spool, END_OF_RUN, &[])?;
         }
         spool.rewind()?;

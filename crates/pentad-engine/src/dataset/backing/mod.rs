@@ -330,7 +330,8 @@ impl Backing {
             *address = self.core.storage.offset(*address, bytes.len())?;
         }
         if let Some(ranks) = self.sharing_ranks() {
-            return if ranks.is_in_step() { ranks.clear_reused() } else { Ok(()) }.and_then(|()| ranks.file.write(ranges));
+            return if ranks.is_in_step() { ranks.clear_reused() } else { Ok(()) }
+                .and_then(|()| ranks.file.write(ranges));
         }
         // Elements that point into the heap are metadata: one that is seen too early makes its dataset unreadable.
         let store = &self.core.storage.store;

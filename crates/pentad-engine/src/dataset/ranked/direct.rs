@@ -59,7 +59,9 @@ pub(super) fn write<'a>(
         let mut add = |position: u64, is_lent, start: usize, count: u64| {
             let (at, end) = (address + position * size as u64, start + count as usize * size);
             match runs.last_mut() {
-                Some((last, was_lent, run)) if (*last + run.len() as u64, *was_lent, run.end) == (at, is_lent, start) => {
+                Some((last, was_lent, run))
+                    if (*last + run.len() as u64, *was_lent, run.end) == (at, is_lent, start) =>
+                {
                     run.end = end;
                 }
                 _ => runs.push((at, is_lent, start..end)),

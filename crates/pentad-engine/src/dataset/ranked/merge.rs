@@ -46,7 +46,8 @@ pub(super) fn write(mut merge: Merge, writer: Option<&Writer>) -> Result<()> {
     // Owners lay pieces down in one order, which makes overlapping writes atomic.
     let is_own = |part: &Part| plain.is_some_and(|it| !ranks.file.is_atomic() && is_long(it, &dims, part, is_lone));
     let is_own: Vec<bool> = parts().map(|part| is_own(&part)).collect();
-    let share = |part: Part| Some((Dims::from_slice(part.coords()), Share::Live(writer?, plan.as_ref()?, part.index())));
+    let share =
+        |part: Part| Some((Dims::from_slice(part.coords()), Share::Live(writer?, plan.as_ref()?, part.index())));
     let shares: Vec<_> = parts().filter(|part| !is_own[part.index()]).filter_map(share).collect();
     let locate = || plain.map_or(Ok(Vec::new()), |backing| direct::locate(backing, &dims, parts()));
     let mut found = locate()?;
@@ -145,7 +146,8 @@ impl<'a> Merge<'a> {
     /// In each round, the ranks take consecutive stripes from the first block on for which any has something left.
     fn in_place(&mut self, backing: &Backing, mut shares: &Shares) -> Result<()> {
         let grid: Dims = self.state.dims.iter().zip(&backing.block).map(|(dim, &side)| dim.div_ceil(side)).collect();
-        let number = |(coords, _): &(Dims, Share)| coords.iter().zip(&grid).fold(0, |at, (place, len)| at * len + place);
+        let number =
+            |(coords, _): &(Dims, Share)| coords.iter().zip(&grid).fold(0, |at, (place, len)| at * len + place);
         let stripe = (STRIPE / backing.block_bytes).max(1) as u64;
         let (mut outcome, mut assembly, mut blocks) = (Ok(()), Assembly::default(), Vec::new());
         loop {
@@ -156,15 +158,21 @@ impl<'a> Merge<'a> {
             let owner = |share| ((number(share) - !first) / stripe) as usize;
             let now = shares.iter().take_while(|share| owner(share) < self.ranks.meetings.size).count();
             let now = shares.split_off(..now).expect("no more than there are");
-            outcome = self.send(now.iter().map(|share| (owner(share), share))).and_then(|own| {
-                aggregate(backing, &self.state.dims, &self.received(&own), &mut assembly, &mut blocks)
-            });
+            outcome = self
+                .send(now.iter().map(|share| (owner(share), share)))
+                .and_then(|own| aggregate(backing, &self.state.dims, &self.received(&own), &mut assembly, &mut blocks));
         }
     }
 }
 
 /// Writes each block from its first new element to its last. No other rank writes meanwhile, so gaps can be read.
-fn aggregate(backing: &Backing, dims: &[u64], all: &[Layers], assembly: &mut Assembly, room: &mut Vec<u8>) -> Result<()> {
+fn aggregate(
+    backing: &Backing,
+    dims: &[u64],
+    all: &[Layers],
+    assembly: &mut Assembly,
+    room: &mut Vec<u8>,
+) -> Result<()> {
     let (size, mut ranges, mut found) = (backing.element, Ranges::new(), Vec::new());
     backing.locate(&all.iter().flat_map(|layers| layers.coords.clone()).collect::<Vec<_>>(), dims, &mut found)?;
     room.resize(room.len().max(all.len() * backing.block_bytes), 0);

@@ -60,7 +60,10 @@ impl Shared {
 impl Dataset {
     /// Runs `write`, whose first write of this dataset is then a collective one. Every rank must call this.
     /// A rank may write nothing. If one fails, so do all.
-    pub fn write_collectively<T, E: From<Error> + Display>(&self, write: impl FnOnce() -> Either<T, E>) -> Either<T, E> {
+    pub fn write_collectively<T, E: From<Error> + Display>(
+        &self,
+        write: impl FnOnce() -> Either<T, E>,
+    ) -> Either<T, E> {
         let (shared, file) = (self.shared(), self.file());
         self.collectively("writing collectively to a dataset", |ranks, keep| {
             AWAITED.set(if shared.is_divisible() && file.is_writable() { shared } else { std::ptr::null() });
@@ -180,7 +183,9 @@ pub(super) fn read_deferred(ranks: &Ranks, request: &Request, bytes: &mut [u8], 
             Ok(part.scatter_converted(block, 0, bytes, conversion, context)?)
         };
         match shared.backing() {
-            Some(backing) => Scratch::with(backing, |scratch| deliver(placed::load(backing, dims, part.coords(), scratch)?)),
+            Some(backing) => {
+                Scratch::with(backing, |scratch| deliver(placed::load(backing, dims, part.coords(), scratch)?))
+            }
             None => deliver(&mut compact.clone()),
         }?;
     }

@@ -26,7 +26,8 @@ struct Claim<'a> {
 /// Chooses owners from each rank's list of coordinates and sizes: the rank with most, and else the least busy.
 fn claims(lists: &[Vec<u64>], axes: usize, per_round: usize) -> Vec<Claim<'_>> {
     let offer = |rank, entry| (<[u64]>::split_at(entry, axes), rank);
-    let mut offers: Vec<_> = (0..).zip(lists).flat_map(|(rank, list)| list.chunks(axes + 1).map(move |it| offer(rank, it))).collect();
+    let mut offers: Vec<_> =
+        (0..).zip(lists).flat_map(|(rank, list)| list.chunks(axes + 1).map(move |it| offer(rank, it))).collect();
     offers.sort_unstable();
     let mut loads = vec![0_usize; lists.len()];
     let claim = |same: &[((_, &[u64]), usize)]| {
@@ -60,7 +61,8 @@ impl Merge<'_> {
             let mut batches = meetings.meet(encoded)?;
 
             let records = batches.iter().flat_map(|batch| &batch.records);
-            let sizes = meetings.gather(&records.flat_map(|it| [it.size, it.mask.into()]).collect::<Vec<_>>())?.concat();
+            let sizes =
+                meetings.gather(&records.flat_map(|it| [it.size, it.mask.into()]).collect::<Vec<_>>())?.concat();
             let mut all = Batch::default();
             round.iter().zip(sizes.chunks(2)).for_each(|(claim, it)| all.push(claim.coords, it[0], it[1] as u32, None));
             outcome = backing.place_chunks(&mut all).and_then(|()| {
@@ -77,7 +79,12 @@ impl Merge<'_> {
 }
 
 /// The elements that a block has now.
-pub(super) fn load<'a>(backing: &Backing, dims: &[u64], coords: &[u64], scratch: &'a mut Scratch) -> Result<&'a mut [u8]> {
+pub(super) fn load<'a>(
+    backing: &Backing,
+    dims: &[u64],
+    coords: &[u64],
+    scratch: &'a mut Scratch,
+) -> Result<&'a mut [u8]> {
     let block = scratch.block.room(backing.block_bytes)?;
     let is_filtered = backing.is_filtered_at(coords, dims);
     match backing.locate_one(coords, dims)? {

@@ -65,7 +65,11 @@ pub(super) fn read(
     }
     let place = (memory.selection, memory.dims);
     let (bytes, mut context) = memory.split(source.as_mut().map(|source| source as _));
-    Request { shared, state: &state, selection, place, conversion: &conversion, checksums }.run(dataset.file(), bytes, &mut context)
+    Request { shared, state: &state, selection, place, conversion: &conversion, checksums }.run(
+        dataset.file(),
+        bytes,
+        &mut context,
+    )
 }
 
 fn has_elements(shared: &Shared) -> bool {

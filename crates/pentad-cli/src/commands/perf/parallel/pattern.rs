@@ -22,7 +22,9 @@ impl Pattern {
         volume(&vec![volume(&[share, self.processes])?; self.dims().len()])?;
         ensure!(share % buffer == 0, "the {share} bytes of a process are not a multiple of the buffer's {buffer}");
         match self.is_square {
-            true => ensure!(share % block == 0, "the {share} bytes of a process are not a multiple of the block's {block}"),
+            true => {
+                ensure!(share % block == 0, "the {share} bytes of a process are not a multiple of the block's {block}")
+            }
             false if self.is_interleaved => {
                 ensure!(buffer % block == 0, "the buffer's {buffer} bytes are not a multiple of the block's {block}");
             }

@@ -49,7 +49,8 @@ impl Trial<'_> {
         let mut seconds = vec![[0.0; PHASES]; if options.write_only { 1 } else { 2 }];
         for path in (1..=options.num_files).map(|number| folder.join(format!("#pio_tmp_{number}.{ending}"))) {
             let mut passes = seconds.iter_mut().zip([true, false]);
-            let outcome = passes.try_for_each(|(seconds, is_write)| self.pass(api, &path, is_write, &mut bytes, seconds));
+            let outcome =
+                passes.try_for_each(|(seconds, is_write)| self.pass(api, &path, is_write, &mut bytes, seconds));
             if self.ranks.rank() == 0 && env::var_os("HDF5_NOCLEANUP").is_none() {
                 // There is none if creating it has failed.
                 _ = fs::remove_file(&path);
@@ -96,7 +97,9 @@ impl Trial<'_> {
 
     fn open(&self, api: Api, path: &Path, create: bool) -> Result<Target> {
         Ok(match api {
-            Api::Posix => Target::Posix(fs::File::options().read(true).write(create).create(create).truncate(false).open(path)?),
+            Api::Posix => {
+                Target::Posix(fs::File::options().read(true).write(create).create(create).truncate(false).open(path)?)
+            }
             Api::Mpiio => Target::MpiIo(mpi_io::File::open(self.ranks, path, create)?),
             Api::Phdf5 => {
                 let alignment = Alignment { threshold: self.plan.options.threshold, multiple: self.plan.options.align };
@@ -123,7 +126,8 @@ impl Trial<'_> {
 
     /// Moves this rank's part of one dataset. It goes on after a failure, since others wait in collective transfers.
     fn dataset(&self, target: &Target, number: u64, is_write: bool, bytes: &mut [u8], raw: &mut f64) -> Result<()> {
-        let dataset = if let Target::Hdf5(file) = target { Some(self.open_dataset(file, number, is_write)?) } else { None };
+        let dataset =
+            if let Target::Hdf5(file) = target { Some(self.open_dataset(file, number, is_write)?) } else { None };
         let (verifies, mut outcome) = (!is_write && self.plan.debugs("v"), Ok(()));
         for selection in self.pattern.transfers(self.ranks.rank() as u64) {
             if verifies {
@@ -134,7 +138,10 @@ impl Trial<'_> {
                 None => self.through_bytes(target, number, &selection?, is_write, bytes),
             });
             outcome = outcome.and(moved).and_then(|()| {
-                ensure!(!verifies || bytes.iter().all(|&byte| byte == self.mark()), "what was read is not what was written");
+                ensure!(
+                    !verifies || bytes.iter().all(|&byte| byte == self.mark()),
+                    "what was read is not what was written"
+                );
                 Ok(())
             });
         }
@@ -153,7 +160,14 @@ impl Trial<'_> {
         }?)
     }
 
-    fn through_bytes(&self, target: &Target, number: u64, part: &Selection, is_write: bool, mut bytes: &mut [u8]) -> Result<()> {
+    fn through_bytes(
+        &self,
+        target: &Target,
+        number: u64,
+        part: &Selection,
+        is_write: bool,
+        mut bytes: &mut [u8],
+    ) -> Result<()> {
         let (base, mut ranges) = (number * self.pattern.dataset_bytes(), Vec::new());
         let dims = self.pattern.dims();
         part.runs(&dims).for_each(&mut |run| ranges.extend(run.stretches().map(|it| base + it.start..base + it.end)));

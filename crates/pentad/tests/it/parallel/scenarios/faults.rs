@@ -45,7 +45,10 @@ pub fn run(job: &Job) -> Result<()> {
         (&|file| if is_last { group(file, "b") } else { Ok(()) }, "was creating the group \"b\""),
         (&|file| file.set_attr("step", &is_last), "creating the attribute \"step\", but not in the same way"),
         (&|file| file.new_dataset::<u8>().shape(1 + job.rank / last).create("d").map(drop), "the dataset \"d\""),
-        (&|file| if is_last { Ok(()) } else { file.dataset("plain")?.collective().read_raw::<u8>().map(drop) }, "reading"),
+        (
+            &|file| if is_last { Ok(()) } else { file.dataset("plain")?.collective().read_raw::<u8>().map(drop) },
+            "reading",
+        ),
     ];
     for (call, words) in cases {
         let file = job.options.open_rw(job.folder.join("faults.h5"))?;

@@ -89,7 +89,8 @@ pub fn read(job: &Job) -> Result<()> {
 
     // Even ranks go backwards through all, and odd ones forwards through some.
     let file = job.open("chunked.h5")?;
-    let tags: Vec<_> = if job.rank % 2 == 0 { (0..GROUPS).rev().collect() } else { (0..GROUPS).step_by(2).collect() };
+    let tags: Vec<_> =
+        if job.rank.is_multiple_of(2) { (0..GROUPS).rev().collect() } else { (0..GROUPS).step_by(2).collect() };
     tags.into_iter().try_for_each(|tag| check(job, &file.dataset(format!("group {tag}/data"))?, tag))?;
     file.close()?;
 

@@ -70,7 +70,8 @@ fn write(job: &Job, dataset: &Dataset, twin: &Dataset, random: &mut Rng) -> Resu
         let values: Vec<i32> = (first + rank as i32..).take(count).collect();
         twin.write_slice_raw(&values, selection.clone())?;
         if rank == job.rank {
-            if is_collective { dataset.collective() } else { dataset.clone() }.write_slice_raw(&values, selection.clone())?;
+            if is_collective { dataset.collective() } else { dataset.clone() }
+                .write_slice_raw(&values, selection.clone())?;
             assert_eq!(dataset.read_slice_raw::<i32>(selection)?, values, "a rank sees its own write");
         }
     }
@@ -100,14 +101,21 @@ pub fn run(job: &Job, seed: u64) -> Result<()> {
         match random.u8(..16) {
             0..=2 => {
                 let choices = random.fork();
-                [&file, &twin].iter().try_for_each(|file| file.unlink(name).and_then(|()| create(file, name, choices.clone()).map(drop)))?;
+                [&file, &twin].iter().try_for_each(|file| {
+                    file.unlink(name).and_then(|()| create(file, name, choices.clone()).map(drop))
+                })?;
             }
-            3 | 4 if let (mut shape, [None, ..]) = (twin.dataset(name)?.shape(), &twin.dataset(name)?.max_shape()[..]) => {
+            3 | 4
+                if let (mut shape, [None, ..]) =
+                    (twin.dataset(name)?.shape(), &twin.dataset(name)?.max_shape()[..]) =>
+            {
                 shape[..2].iter_mut().for_each(|side| *side = random.usize((*side / 2).max(1)..*side + 3));
                 [&file, &twin].iter().try_for_each(|file| file.dataset(name)?.resize(&shape[..]))?;
             }
             5 if name != other => {
-                [&file, &twin].iter().try_for_each(|file| file.unlink(name).and_then(|()| file.copy(file.object(other)?, name).map(drop)))?;
+                [&file, &twin].iter().try_for_each(|file| {
+                    file.unlink(name).and_then(|()| file.copy(file.object(other)?, name).map(drop))
+                })?;
             }
             6 => {
                 let text = "x".repeat(random.usize(..6000));
