@@ -39,7 +39,7 @@ static void columns(hid_t file, const char *name, hid_t creation, hid_t transfer
     hsize_t writers = size - 1, width = 4 * writers;
     int *values = malloc(ROWS * width * sizeof(int));
     hid_t space = OK(H5Screate_simple(2, (hsize_t[]){ROWS, width}, NULL));
-    hid_t dataset = OK(H5Dcreate2(file, name, H5T_STD_I64BE, space, H5P_DEFAULT, creation, H5P_DEFAULT));
+    hid_t dataset = OK(H5Dcreate2(file, name, H5T_NATIVE_INT, space, H5P_DEFAULT, creation, H5P_DEFAULT));
     OK(rank == size - 1 ? H5Sselect_none(space)
                         : H5Sselect_hyperslab(space, H5S_SELECT_SET, (hsize_t[]){0, rank}, (hsize_t[]){1, writers},
                                               (hsize_t[]){ROWS, 4}, NULL));

@@ -89,6 +89,8 @@ impl Mpi {
         let mut command = Command::new("timeout");
         command.args(["--kill-after=5", &seconds.to_string()]).arg(self.bin.join("mpiexec"));
         command.args(["-n", &ranks.to_string()]).env("UCX_TLS", "self,sm");
+        // UCX takes half a second to hook memory calls, which only network cards need.
+        command.env("UCX_MEM_EVENTS", "no");
         // Open MPI asks before it runs as root, or on more ranks than cores.
         command.env("OMPI_ALLOW_RUN_AS_ROOT", "1").env("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1");
         command.env("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe");

@@ -37,6 +37,7 @@ pub(crate) struct Ranks {
     core: Weak<Core>,
     /// Space for elements that was in use before, and so may not hold zeros yet.
     reused: Mutex<Vec<Range<u64>>>,
+    has_reused: AtomicBool,
     /// How many pieces of work have been dealt out, and whether the present call has dealt any.
     dealt: AtomicUsize,
     has_dealt: AtomicBool,
@@ -53,6 +54,7 @@ impl Ranks {
             failure: Mutex::default(),
             core: Arc::downgrade(core),
             reused: Mutex::default(),
+            has_reused: false.into(),
             dealt: 0.into(),
             has_dealt: false.into(),
             is_in_step: false.into(),
@@ -66,6 +68,7 @@ impl Ranks {
             return self.file.clear(range);
         }
         let mut reused = self.reused.lock();
+        self.has_reused.store(true, Relaxed);
         match reused.last_mut() {
             Some(last) if last.end == range.start => last.end = range.end,
             _ => reused.push(range),
@@ -80,6 +83,7 @@ impl Ranks {
 
     /// Clears the reused space, once no rank can still be using what it held.
     pub fn clear_reused(&self) -> Result<()> {
+        self.has_reused.store(false, Relaxed);
         let reused = std::mem::take(&mut *self.reused.lock());
         if reused.is_empty() {
             return Ok(());
@@ -99,6 +103,9 @@ impl Ranks {
     /// Ends work that all ranks have done alike. If it has touched elements, none goes on before all are done.
     #[inline]
     pub fn conclude<T>(&self, outcome: Result<T>) -> Result<T> {
+        if !self.has_reused.load(Relaxed) && !self.has_dealt.load(Relaxed) {
+            return outcome;
+        }
         let outcome = outcome.and_then(|value| self.clear_reused().map(|()| value));
         if self.has_dealt.swap(false, Relaxed) { self.meetings.meet(outcome) } else { outcome }
     }

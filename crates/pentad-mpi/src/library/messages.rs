@@ -1,6 +1,9 @@
 //! Messages of any size. The caller has checked that MPI is running.
 
 use std::ffi::c_int;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
 use std::{io, thread};
 
 use mpi::ffi::{self, MPI_Request};
@@ -10,17 +13,17 @@ use super::{Mpi, check, output};
 /// MPI counts in `int`, so longer messages go in pieces.
 pub const PIECE: usize = 1 << 30;
 
-/// A rank that has polled this often in vain lets others have its core.
-const PATIENCE: u32 = 16;
+/// How long a rank polls before it lets others have its core, unless ranks outnumber cores.
+const PATIENCE: Duration = Duration::from_millis(1);
+
+/// Whether this machine has more ranks than cores.
+pub static IS_CROWDED: AtomicBool = AtomicBool::new(false);
 
 fn wait(requests: &mut [MPI_Request]) -> io::Result<()> {
-    let (count, mut polls) = (requests.len() as c_int, 0_u32);
+    let (count, all, start) = (requests.len() as c_int, requests.as_mut_ptr(), Instant::now());
     // SAFETY: the requests are valid.
-    while unsafe { output(|done| ffi::MPI_Testall(count, requests.as_mut_ptr(), done, ffi::RSMPI_STATUSES_IGNORE)) }?
-        == 0
-    {
-        polls = polls.saturating_add(1);
-        if polls > PATIENCE {
+    while unsafe { output(|done| ffi::MPI_Testall(count, all, done, ffi::RSMPI_STATUSES_IGNORE)) }? == 0 {
+        if IS_CROWDED.load(Relaxed) || start.elapsed() > PATIENCE {
             thread::yield_now();
         }
     }

@@ -8,6 +8,7 @@ use std::ffi::{c_int, c_void};
 use std::mem::MaybeUninit;
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::{env, io, ptr};
 
 use mpi::ffi::{self, MPI_Comm, MPI_Info};
@@ -129,8 +130,9 @@ impl Mpi {
             let neighbours = output(|size| ffi::MPI_Comm_size(machine, size))? as usize;
             check(ffi::MPI_Comm_free(&mut machine))?;
             this.is_one_machine = neighbours == this.size;
+            let cores = libc::sysconf(libc::_SC_NPROCESSORS_ONLN).max(1) as usize;
+            messages::IS_CROWDED.fetch_or(neighbours > cores, Relaxed);
             if env::var_os("PENTAD_THREADS").is_none() {
-                let cores = libc::sysconf(libc::_SC_NPROCESSORS_ONLN).max(1) as usize;
                 pool::set_threads(pool::threads().min(cores / neighbours));
             }
             Ok(this)

@@ -57,7 +57,9 @@ pub fn heading(out: &mut Output, plan: &Plan, pattern: &Pattern, is_first: bool)
     let (files, datasets) = (plan.options.num_files, plan.options.num_dsets);
     let (megabytes, side) = (pattern.dataset_bytes() as f64 / MEGABYTE, pattern.dims()[0] as f64 / 1024.0);
     let (buffer, dataset) = match pattern.is_square {
-        true => (format!("{}x{}", pattern.buffer, pattern.block), format!("{side:.2}x{side:.2} KB")),
+        true => {
+            (format!("{}x{}", pattern.buffer_dims()[0], pattern.buffer_dims()[1]), format!("{side:.2}x{side:.2} KB"))
+        }
         false => (pattern.buffer.to_string(), format!("{megabytes:.2} MB")),
     };
     writeln!(out, "Transfer Buffer Size: {buffer} bytes, File size: {:.2} MB", megabytes * datasets as f64)?;

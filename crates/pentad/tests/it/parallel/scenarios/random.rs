@@ -19,7 +19,7 @@ fn create(file: &File, name: &str, mut random: Rng) -> Result<Dataset> {
         0 | 1 => builder.shape(shape),
         2 => builder.shape(shape).chunk(chunk),
         3 => builder.shape((shape[0].., shape[1].., shape[2])).chunk(chunk),
-        _ => builder.shape((shape[0].., shape[1].., shape[2])).chunk(chunk).shuffle().lz4().fletcher32(),
+        _ => builder.shape((shape[0].., shape[1].., shape[2])).chunk(chunk).shuffle().deflate(1).fletcher32(),
     }
     .create(name)
 }
