@@ -21,7 +21,7 @@ pub enum Peer {
     Mpich,
     /// Open MPI.
     OpenMpi,
-    /// h5py built for MPICH, with mpi4py and pytest.
+    /// What it takes to build and test h5py for MPICH. It has no libhdf5.
     ParallelPython,
     /// libclang, with which the bindings to MPI are made.
     Clang,
@@ -44,7 +44,7 @@ impl Peer {
             Self::Mpich => ("mpi", "hdf5=2.2.0=mpi_mpich*"),
             Self::OpenMpi => ("openmpi", "openmpi"),
             Self::ParallelPython => {
-                ("mpi-python", "python=3.11 hdf5=2.2.0=mpi_mpich* h5py=3.16=mpi_mpich* mpi4py pytest pytest-mpi")
+                ("mpi-python", "python=3.11 mpich=5 mpi4py numpy cython pkgconfig pip setuptools pytest pytest-mpi")
             }
             Self::Clang => ("clang", "libclang"),
             Self::Old => ("old", "hdf5=1.8.20"),

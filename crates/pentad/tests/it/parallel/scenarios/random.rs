@@ -130,6 +130,10 @@ pub fn run(job: &Job, seed: u64) -> Result<()> {
             _ => write(job, &file.dataset(name)?, &twin.dataset(name)?, random)?,
         }
     }
+    // h5diff does not compare a dataset that has no space.
+    for file in [&twin, &file].into_iter().take(if job.rank == 0 { 2 } else { 1 }) {
+        NAMES.iter().try_for_each(|name| file.dataset(name)?.write_slice_raw(&[5], s![0, 0, 0]))?;
+    }
     file.close()?;
 
     let file = alone.open(&path)?;
