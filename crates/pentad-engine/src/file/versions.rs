@@ -41,6 +41,9 @@ impl File {
         if self.is_swmr() {
             return Err(Error::unsupported("a named version of a file in SWMR mode").in_file(self.name()));
         }
+        if self.ranks().is_some() {
+            return Err(Error::unsupported("a named version of a file that ranks share").in_file(self.name()));
+        }
         self.commit(&mut committed, Occasion::Flush)?;
         change()?;
         self.commit(&mut committed, Occasion::Flush)

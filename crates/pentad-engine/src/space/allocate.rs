@@ -156,7 +156,7 @@ impl Meta {
         let found = if reuses { region.holes(len).take(64).find_map(fit) } else { None };
         let address = found.map(|address| region.take(address, len)).or_else(|| region.append_aligned(len, align));
         let address = address.ok_or_else(|| self.out_of_addresses(len))?;
-        self.claim(0, address..address + len).map(|()| address)
+        self.claim(Kind::Superblock, address..address + len).map(|()| address)
     }
 
     #[cold]
