@@ -6,6 +6,7 @@ mod interface;
 mod plugins;
 mod programs;
 mod suites;
+mod swmr;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
