@@ -56,6 +56,10 @@ fn same_verdict(args: &str) -> Result<bool, String> {
         (Some(1), Some(0)) if args.starts_with("-p") && (args.contains("eps") || args.contains("/g1/d1 ")) => Ok(true),
         // Unless it is verbose, h5diff takes unlike links to one object for the same.
         (Some(1), Some(0)) if run(theirs, &format!("-v {}", args.replace("-q ", ""))).code == Some(1) => Ok(true),
+        // h5diff applies a tolerance to the bytes of opaque values, which are no numbers.
+        (Some(1), Some(0)) if args.starts_with("-d") && args.ends_with("/opaque") => Ok(true),
+        // h5diff calls a user-defined link missing when it cannot follow it.
+        (Some(1), Some(2)) if args.starts_with("--follow-symlinks") && args.ends_with("/ud_link") => Ok(true),
         // Its filter is missing, but chunks with the same bytes need none.
         (Some(0), Some(2)) if args.contains("tudfilter") => Ok(true),
         _ => Err(format!("{:?} for {:?}: {}", actual.code, expected.code, actual.errors)),
