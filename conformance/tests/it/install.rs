@@ -83,7 +83,8 @@ mod from_source {
 
     #[test]
     fn the_crate_comes_from_its_packages() {
-        const CRATES: [&str; 8] = ["", "-array", "-derive", "-diff", "-engine", "-filters", "-format", "-store"];
+        const CRATES: [&str; 9] =
+            ["", "-array", "-derive", "-diff", "-engine", "-filters", "-format", "-mpi", "-store"];
         let (scratch, project) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
         let (folder, version) = (scratch.path(), env!("CARGO_PKG_VERSION"));
         let mut cargo = run("cargo", workspace());
