@@ -54,6 +54,8 @@ pub struct DatasetCreation {
     pub sparse: bool,
     /// Whether the header is made with no room to spare for attributes.
     pub minimal_header: bool,
+    /// Whether the file keeps a checksum of its stored bytes, which reads verify.
+    pub checksums: bool,
 }
 
 /// Where a dataset's elements are.
