@@ -2,6 +2,7 @@
 
 mod checks;
 mod dist;
+mod platforms;
 
 use anyhow::Result;
 use clap::Parser;
@@ -17,6 +18,8 @@ enum Task {
     Lint,
     /// Compare with conda-forge's libhdf5 and its clients, on a corpus of real files.
     Conformance(checks::Conformance),
+    /// Check that the `pentad` crate compiles for macOS, Windows and wasm.
+    Platforms,
     /// Time the reference workloads beside libhdf5 2.2.0.
     #[command(disable_help_flag = true)]
     Bench {
@@ -37,6 +40,7 @@ fn main() -> Result<()> {
         Task::Test => checks::test(&shell),
         Task::Lint => checks::lint(&shell),
         Task::Conformance(options) => checks::conformance(&shell, &options),
+        Task::Platforms => platforms::check(&shell),
         Task::Bench { options } => {
             xshell::cmd!(shell, "cargo xtask dist --no-packages").run()?;
             Ok(xshell::cmd!(shell, "cargo run --release -p pentad-bench -- {options...}").run()?)

@@ -177,7 +177,6 @@ impl Pool {
             if let Some(pool) = Self::existing() {
                 return pool;
             }
-            #[cfg(unix)]
             fork::prepare();
             // The loser of a race leaks an empty pool.
             let _ = POOL.compare_exchange(ptr::null_mut(), Box::leak(Box::default()), AcqRel, Acquire);
@@ -242,10 +241,11 @@ pub(crate) fn poll(is_ready: impl Fn() -> bool) {
 }
 
 /// A child has none of its parent's workers. So no task may be halfway at a fork, and the child starts a new pool.
-#[cfg(unix)]
 mod fork {
     use std::cell::Cell;
     use std::sync::{Once, RwLockWriteGuard};
+
+    use pentad_store::system::{ForkHandlers, on_fork};
 
     use super::{POOL, Pool, Release};
 
@@ -255,8 +255,8 @@ mod fork {
 
     pub fn prepare() {
         static ONCE: Once = Once::new();
-        // SAFETY: the handlers are plain functions, and the child's only stores to memory.
-        ONCE.call_once(|| _ = unsafe { libc::pthread_atfork(Some(before), Some(in_parent), Some(in_child)) });
+        let handlers = ForkHandlers { before: Some(before), in_parent: Some(in_parent), in_child: Some(in_child) };
+        ONCE.call_once(|| on_fork(handlers));
     }
 
     extern "C" fn before() {

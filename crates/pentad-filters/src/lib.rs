@@ -15,6 +15,7 @@ mod kernels;
 mod localise;
 mod registry;
 
+#[cfg(any(unix, windows))]
 pub mod foreign;
 pub mod spec;
 

@@ -3,6 +3,8 @@
 use std::sync::Once;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
+use crate::system::{ForkHandlers, on_fork};
+
 static FORKS: AtomicU32 = AtomicU32::new(0);
 
 /// The process in which a value was made.
@@ -15,8 +17,7 @@ impl Process {
             FORKS.fetch_add(1, Relaxed);
         }
         static REGISTER: Once = Once::new();
-        // SAFETY: the handler only changes an atomic, which a child may do right after a fork.
-        REGISTER.call_once(|| _ = unsafe { libc::pthread_atfork(None, None, Some(count)) });
+        REGISTER.call_once(|| on_fork(ForkHandlers { in_child: Some(count), ..ForkHandlers::default() }));
         Self(FORKS.load(Relaxed))
     }
 

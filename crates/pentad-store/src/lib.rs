@@ -16,6 +16,7 @@ mod ranges;
 mod snapshot;
 pub mod spec;
 mod store;
+pub mod system;
 mod watch;
 mod writer;
 

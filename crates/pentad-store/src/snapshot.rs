@@ -3,7 +3,6 @@
 use std::fs::File;
 use std::io;
 use std::ops::Range;
-use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 
 use parking_lot::RwLock;
@@ -11,6 +10,7 @@ use parking_lot::RwLock;
 use crate::device::Device;
 use crate::patches::{Image, Patches};
 use crate::ranges::{Ranges, copy_overlap, split};
+use crate::system::FileExt;
 use crate::{Driver, Traits, extent};
 
 /// What a state's saved bytes may take in memory. The rest goes to a temporary file.

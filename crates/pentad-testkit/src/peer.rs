@@ -29,6 +29,8 @@ pub enum Peer {
     Deny,
     /// nginx, and SeaweedFS as an S3 server.
     Servers,
+    /// A Rust compiler with the standard libraries of macOS, Windows and wasm.
+    Cross,
 }
 
 impl Peer {
@@ -48,6 +50,10 @@ impl Peer {
             }
             Self::Clang => ("clang", "libclang"),
             Self::Old => ("old", "hdf5=1.8.20"),
+            Self::Cross => (
+                "cross",
+                "rust=1.96 rust-std-aarch64-apple-darwin rust-std-x86_64-pc-windows-msvc rust-std-wasm32-unknown-unknown",
+            ),
             Self::Deny => ("deny", "cargo-deny"),
         }
     }

@@ -336,6 +336,5 @@ pub(crate) fn free(meta: &mut Meta, address: Address) -> Result<()> {
 }
 
 fn now() -> u32 {
-    // SAFETY: it stores nothing through a null pointer. It is several times quicker than a precise clock.
-    unsafe { libc::time(std::ptr::null_mut()) as u32 }
+    pentad_store::system::seconds() as u32
 }

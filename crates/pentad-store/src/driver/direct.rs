@@ -2,14 +2,14 @@
 
 use std::io;
 use std::ops::Range;
-use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use parking_lot::Mutex;
 
-use super::{Disk, Driver, Identity, Lock, Locked, Mode, Traits, system};
+use super::{Disk, Driver, Identity, Lock, Locked, Mode, Traits};
 use crate::ranges::{copy_overlap, widen};
 use crate::spec::DirectSpec;
+use crate::system::{self, FileExt};
 use crate::{Piece, adjacent, extent};
 
 /// A longer copy would leave the CPU's cache, and the device gains nothing by it.

@@ -2,21 +2,17 @@ use std::{
     fs::{File, OpenOptions, TryLockError},
     io::{self, IoSlice, Seek, SeekFrom},
     ops::Range,
-    os::fd::AsRawFd,
-    os::unix::fs::{FileExt, MetadataExt},
     path::{self, Path, PathBuf},
 };
 
 use parking_lot::Mutex;
 
-use super::{Driver, Identity, Lock, Locked, Traits, system, write_zeros};
+use super::{Driver, Identity, Lock, Locked, Traits, write_zeros};
+use crate::system::{self, FileExt};
 use crate::{Piece, adjacent};
 
 /// From this size on, it pays to tell the file system of a whole range at once.
 const LARGE: u64 = 512 << 10;
-
-/// The most slices that one vectored write takes.
-const MOST_SLICES: usize = 1024;
 
 /// How a file is opened.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,27 +64,12 @@ impl Disk {
 
     /// Waits for a lock on the byte at `offset`, or gives it up.
     pub fn lock_byte(&self, offset: u64, lock: Option<Lock>) -> io::Result<()> {
-        self.ask_for_byte(system::WAIT_FOR_LOCK, offset, lock).map(drop)
+        system::lock_byte(&self.file, offset, lock)
     }
 
     /// Whether a lock on the first byte would have to wait. On NFS, another opening's lock on the file has that effect.
     pub fn is_range_locked(&self) -> bool {
-        self.ask_for_byte(system::FIND_LOCK, 0, Some(Lock::Exclusive))
-            .is_ok_and(|it| it.l_type != libc::F_UNLCK as libc::c_short)
-    }
-
-    fn ask_for_byte(&self, command: libc::c_int, offset: u64, lock: Option<Lock>) -> io::Result<libc::flock> {
-        let kind = lock.map_or(libc::F_UNLCK, |lock| if lock == Lock::Shared { libc::F_RDLCK } else { libc::F_WRLCK });
-        // SAFETY: the structure is plain numbers.
-        let mut range: libc::flock = unsafe { std::mem::zeroed() };
-        (range.l_type, range.l_whence, range.l_start, range.l_len) = (kind as _, libc::SEEK_SET as _, offset as _, 1);
-        // SAFETY: both commands take a pointer to such a structure.
-        while unsafe { libc::fcntl(self.file.as_raw_fd(), command, &raw mut range) } < 0 {
-            Some(io::Error::last_os_error())
-                .filter(|it| it.kind() != io::ErrorKind::Interrupted)
-                .map_or(Ok(()), Err)?;
-        }
-        Ok(range)
+        system::is_range_locked(&self.file)
     }
 
     /// Writes pieces that follow each other without a gap.
@@ -104,11 +85,7 @@ impl Disk {
             run.iter().filter(|piece| !piece.1.is_empty()).map(|piece| IoSlice::new(piece.1)).collect();
         let mut rest = &mut slices[..];
         while !rest.is_empty() {
-            let (at, count) =
-                (offset.try_into().map_err(|_| io::ErrorKind::FileTooLarge)?, rest.len().min(MOST_SLICES));
-            // SAFETY: `IoSlice` has the layout of `iovec`, and the first `count` slices outlive the call.
-            let written = unsafe { libc::pwritev(self.file.as_raw_fd(), rest.as_ptr().cast(), count as _, at) };
-            match usize::try_from(written).map_err(|_| io::Error::last_os_error()) {
+            match system::write_gathered(&self.file, rest, offset) {
                 Ok(0) => return Err(io::ErrorKind::WriteZero.into()),
                 Ok(written) => {
                     IoSlice::advance_slices(&mut rest, written);
@@ -180,7 +157,7 @@ impl Driver for Disk {
     }
 
     fn identity(&self) -> Option<Identity> {
-        self.file.metadata().ok().map(|status| Identity(status.dev(), status.ino()))
+        system::identity(&self.file)
     }
 
     fn system_file(&self) -> Option<&File> {

@@ -5,9 +5,9 @@ use std::sync::OnceLock;
 
 use parking_lot::Mutex;
 
-use super::{Disk, Driver, Identity, Lock, Locked, Memory, Traits, system};
-use crate::extent;
+use super::{Disk, Driver, Identity, Lock, Locked, Memory, Traits};
 use crate::ranges::Ranges;
+use crate::{extent, system};
 
 pub(crate) struct Loaded {
     disk: Disk,

@@ -8,9 +8,6 @@ mod memory;
 mod multi;
 #[cfg(feature = "remote")]
 mod remote;
-#[cfg_attr(target_os = "linux", path = "system/linux.rs")]
-#[cfg_attr(not(target_os = "linux"), path = "system/other.rs")]
-mod system;
 
 use std::{any::Any, io, ops::Range, path::Path};
 

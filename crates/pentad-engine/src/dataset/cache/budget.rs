@@ -7,6 +7,7 @@ use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use pentad_store::system::memory;
 
 use super::Cache;
 
@@ -95,30 +96,4 @@ pub(super) fn reclaim(held: usize, needed: usize) -> bool {
         }
     }
     has_room(needed)
-}
-
-/// The memory of the machine, or of the tightest control group that the process is in.
-#[cfg(unix)]
-fn memory() -> Option<u64> {
-    use std::fs::read_to_string;
-    use std::path::Path;
-
-    // SAFETY: it has no preconditions.
-    let [pages, page] = [libc::_SC_PHYS_PAGES, libc::_SC_PAGESIZE].map(|name| unsafe { libc::sysconf(name) });
-    let groups = read_to_string("/proc/self/cgroup").unwrap_or_default();
-    let limits = groups.lines().filter_map(|line| line.split_once(":/")).flat_map(|(controller, group)| {
-        let (root, file) = if controller.ends_with(":memory") {
-            ("/sys/fs/cgroup/memory", "memory.limit_in_bytes")
-        } else {
-            ("/sys/fs/cgroup", "memory.max")
-        };
-        let limit = move |group| read_to_string(Path::new(root).join(group).join(file)).ok()?.trim().parse().ok();
-        Path::new(group).ancestors().filter_map(limit)
-    });
-    limits.chain(u64::try_from(pages).ok().map(|pages| pages * page as u64)).min()
-}
-
-#[cfg(not(unix))]
-fn memory() -> Option<u64> {
-    None
 }

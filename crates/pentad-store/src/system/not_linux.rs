@@ -1,4 +1,4 @@
-//! Systems that offer a file nothing beyond POSIX.
+//! Doing without what only Linux offers.
 
 use std::fs::File;
 use std::io;
@@ -18,7 +18,3 @@ pub fn bypass_cache(_: &File) -> io::Result<()> {
 }
 
 pub fn prefer_huge_pages(_: &Vec<u8>) {}
-
-/// The commands that lock a range.
-pub const WAIT_FOR_LOCK: libc::c_int = libc::F_SETLKW;
-pub const FIND_LOCK: libc::c_int = libc::F_GETLK;

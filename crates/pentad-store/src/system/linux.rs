@@ -63,7 +63,3 @@ pub fn prefer_huge_pages(buffer: &Vec<u8>) {
         };
     }
 }
-
-/// The commands that lock a range for one opening of a file, not for the whole process.
-pub const WAIT_FOR_LOCK: libc::c_int = libc::F_OFD_SETLKW;
-pub const FIND_LOCK: libc::c_int = libc::F_OFD_GETLK;
