@@ -1,6 +1,7 @@
 //! What can go wrong, and where it did.
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
@@ -56,6 +57,19 @@ pub enum ErrorKind {
         address: Option<Address>,
         /// What is wrong with it.
         cause: pentad_format::Error,
+    },
+    /// A dataset's stored bytes are not those that were written.
+    #[error(
+        "damaged data in {}: bytes {} to {} of the file do not match their checksum",
+        place.as_deref().unwrap_or("the dataset"),
+        offsets.start,
+        offsets.end - 1
+    )]
+    Checksum {
+        /// Where they are in the file.
+        offsets: Range<u64>,
+        /// The elements or the chunk that they hold.
+        place: Option<String>,
     },
     /// The file is in use in a way that rules this one out.
     #[error("the file is in use: {0}")]

@@ -28,9 +28,9 @@ mod storage;
 pub use confine::expand_origin;
 pub use copy::{CopyHooks, CopyOptions};
 pub use dataset::{
-    Allocated, CacheStats, Change as DatasetChange, ChunkInfo, Dataset, DatasetAccess, DatasetCreation, DatasetSpec,
-    Element, ExternalFile, FillSpec, LayoutSpec, Origin, VirtualView, check_mapping, chunk_cache_budget,
-    set_chunk_cache_budget,
+    Allocated, CacheStats, Change as DatasetChange, ChecksumState, ChunkInfo, Dataset, DatasetAccess, DatasetCreation,
+    DatasetSpec, Element, ExternalFile, FillSpec, LayoutSpec, Origin, Unverified, VirtualView, check_mapping,
+    chunk_cache_budget, set_chunk_cache_budget,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use file::{Core, File, Recovered, Transaction, Version, recover};

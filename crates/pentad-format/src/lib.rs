@@ -22,6 +22,7 @@ pub mod layout;
 pub mod local_heap;
 pub mod symbols;
 
+pub mod data_sums;
 pub mod datatype;
 
 pub mod external_files;

@@ -6,18 +6,19 @@ use pentad_format::layout::Layout;
 use pentad_format::{Address, Datatype, Decoder, mapping};
 
 use super::chunks::Chunked;
-use super::{Checker, Id};
+use super::{Checker, Id, Remark};
 use crate::dataset::Messages;
 use crate::heap::global::{self, GlobalId};
 use crate::heap::local::LocalHeap;
 use crate::meta::Meta;
-use crate::{Error, Kind, Result};
+use crate::{ChecksumState, DatasetAccess, Error, Kind, Result};
 
 /// About how many bytes of elements are read at once.
 const BLOCK: u64 = 1 << 20;
 
 impl Checker<'_> {
     pub(super) fn dataset(&mut self, id: Id, datatype: Datatype) -> Result<()> {
+        let mut checksums = ChecksumState::Absent;
         let chunked = self.attempt(id, |this, meta| {
             let address = this.objects[id].address;
             let messages = Messages::load(meta, address)?;
@@ -25,10 +26,34 @@ impl Checker<'_> {
                 this.ledger.add(id, Some(Kind::Raw), start, size.unwrap_or(messages.size()));
             }
             messages.verify(address)?;
+            checksums = messages.checksums.state;
+            messages.checksums.table.map_or(Ok(()), |table| table.extents(meta, &mut this.ledger.of(id)))?;
             this.elements(meta, id, &datatype, messages.fill.value.bytes().unwrap_or_default())?;
             this.storage(meta, id, messages)
         })?;
-        chunked.flatten().map_or(Ok(()), |chunked| self.queue_chunks(chunked))
+        let Some(chunked) = chunked else { return Ok(()) };
+        chunked.map_or(Ok(()), |chunked| self.queue_chunks(chunked))?;
+        self.checksums(id, checksums)
+    }
+
+    /// Compares a dataset's stored bytes with their checksums.
+    fn checksums(&mut self, id: Id, state: ChecksumState) -> Result<()> {
+        match state {
+            ChecksumState::Absent => {}
+            ChecksumState::Unverified(why) => {
+                self.report.remarks.push(Remark::Unverified { object: self.path(id), why })
+            }
+            ChecksumState::Verified => {
+                let dataset = self.file.object_at(self.objects[id].address);
+                let faults = dataset.and_then(|it| it.into_dataset(&DatasetAccess::DEFAULT)?.checksum_faults());
+                self.report.verified += u64::from(faults.as_ref().is_ok_and(Vec::is_empty));
+                faults
+                    .unwrap_or_else(|error| vec![error])
+                    .into_iter()
+                    .try_for_each(|error| self.note(id, None, error))?;
+            }
+        }
+        Ok(())
     }
 
     /// Verifies what `elements` point to in the global heap.

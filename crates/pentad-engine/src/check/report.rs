@@ -6,7 +6,7 @@ use std::ops::Range;
 use bstr::BString;
 use pentad_format::Address;
 
-use crate::{Error, Kind};
+use crate::{Error, Kind, Unverified};
 
 /// The outcome of [`File::check`](crate::File::check). Objects go by a path, if one leads to them.
 #[derive(Debug, Default)]
@@ -22,6 +22,8 @@ pub struct Report {
     pub objects: u64,
     /// How many chunks they have.
     pub chunks: u64,
+    /// How many datasets have stored checksums, and match them.
+    pub verified: u64,
     /// The bytes in use.
     pub used: u64,
     /// The bytes that are recorded as free.
@@ -86,6 +88,8 @@ pub enum Remark {
     ElementSize { object: Option<BString>, stated: u64, actual: u64 },
     /// Part of an object was passed over, as when a filter is missing.
     Unchecked { object: Option<BString>, error: Error },
+    /// A dataset was created with checksums, but they say nothing about its data now.
+    Unverified { object: Option<BString>, why: Unverified },
 }
 
 /// Starts a line with the object's path, quoted and escaped since it comes from the file.
@@ -142,6 +146,10 @@ impl Display for Remark {
                 name(out, object)?;
                 write!(out, "not fully checked: {}", error.kind())
             }
+            Self::Unverified { object, why } => {
+                name(out, object)?;
+                write!(out, "its data is unverified: {why}")
+            }
         }
     }
 }
@@ -157,6 +165,7 @@ impl Display for Report {
             out,
             "{verdict}: {objects} objects, {chunks} chunks; {used} bytes used, {free} free, {} leaked",
             self.leaked()
-        )
+        )?;
+        if self.verified == 0 { Ok(()) } else { write!(out, "; {} datasets match their checksums", self.verified) }
     }
 }

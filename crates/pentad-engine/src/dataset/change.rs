@@ -26,6 +26,13 @@ pub enum Change<'a> {
 #[inline]
 pub(crate) fn apply(file: &File, change: Change) -> Result<Outcome> {
     let done = |()| Outcome::Done;
+    if let Change::Write { dataset, .. }
+    | Change::Resize { dataset, .. }
+    | Change::Grow { dataset, .. }
+    | Change::WriteChunk { dataset, .. } = change
+    {
+        dataset.check_keeps_checksums()?;
+    }
     match change {
         Change::Create { place, spec, access, origin } => {
             create::create(file, place, spec, access, origin).map(Outcome::Dataset)

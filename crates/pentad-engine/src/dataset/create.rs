@@ -15,7 +15,7 @@ use super::backing::{External, Home, open_index};
 use super::geometry::product;
 use super::messages::Messages;
 use super::shared::{Elements, Shared, blank_element};
-use super::{Dataset, DatasetAccess, DatasetCreation, DatasetSpec, Element, FillSpec, LayoutSpec, mapped};
+use super::{Dataset, DatasetAccess, DatasetCreation, DatasetSpec, Element, FillSpec, LayoutSpec, checksums, mapped};
 use crate::heap::global::{self, HeapSink};
 use crate::meta::{Meta, zeroed};
 use crate::object::{self, encode_datatype, header};
@@ -55,6 +55,7 @@ pub(super) fn create(
     if is_new {
         check_layout(creation, dataspace, datatype.size as u64)?;
     }
+    checksums::check_creation(file, creation)?;
     let mut fill = fill_of(file, creation, &datatype, is_new)?;
     if file.ranks().is_some() && creation.pipeline.is_empty() && !matches!(creation.layout, LayoutSpec::Virtual(_)) {
         // A rank that writes alone cannot allocate.
@@ -69,7 +70,16 @@ pub(super) fn create(
     }
     let (named_type, dataspace) = (spec.datatype.address_in(file), dataspace.clone());
     let layout = Layout::Contiguous { address: None, size: None };
-    let mut messages = Messages { datatype, named_type, dataspace, layout, pipeline, fill, external: None };
+    let mut messages = Messages {
+        datatype,
+        named_type,
+        dataspace,
+        layout,
+        pipeline,
+        fill,
+        external: None,
+        checksums: Default::default(),
+    };
 
     let (pinned, shared) = file.edit(|meta| {
         let pinned = object::create(meta, place, ObjectKind::Dataset, |meta| build(meta, creation, &mut messages))?;
@@ -222,7 +232,11 @@ fn build(meta: &mut Meta, creation: &DatasetCreation, messages: &mut Messages) -
         |(kind, flags, range): &(_, _, Range<usize>)| Message::new(*kind, *flags, &draft.bytes[range.clone()]);
     let list: SmallVec<[Message; 8]> = draft.messages.iter().map(message).collect();
     let compact = if let Layout::Compact(data) = &messages.layout { data.len() } else { 0 };
-    header::create(meta, &creation.object, &list, if creation.minimal_header { 0 } else { USUAL_HEADER + compact })
+    let min_size = if creation.minimal_header { 0 } else { USUAL_HEADER + compact };
+    if creation.checksums {
+        return checksums::create_header(meta, &creation.object, (&list, min_size), messages);
+    }
+    header::create(meta, &creation.object, &list, min_size)
 }
 
 fn layout_of(meta: &mut Meta, creation: &DatasetCreation, messages: &Messages) -> Result<Layout> {
@@ -239,7 +253,8 @@ fn layout_of(meta: &mut Meta, creation: &DatasetCreation, messages: &Messages) -
                 element_size: messages.datatype.size as u64,
                 dataspace: &messages.dataspace,
                 filtered: !messages.pipeline.is_empty(),
-                early: messages.fill.allocation == AllocationTime::Early,
+                // An implicit index would need checksums for every chunk of the largest shape.
+                early: messages.fill.allocation == AllocationTime::Early && !creation.checksums,
                 raw_edges: creation.raw_edges,
             };
             // With narrow lengths libhdf5 sees no axis as unlimited, and so refuses an extensible array.

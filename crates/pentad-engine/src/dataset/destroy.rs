@@ -25,6 +25,7 @@ pub(crate) fn destroy(meta: &mut Meta, address: Address) -> Result<()> {
     meta.storage.ranks.get().into_iter().for_each(|ranks| drop(ranks.deferred.take(address)));
     let messages = Messages::load(meta, address)?;
     let datatype = &messages.datatype;
+    messages.checksums.table.map_or(Ok(()), |table| table.destroy(meta))?;
     if let Some(files) = &messages.external {
         return LocalHeap(files.heap).destroy(meta);
     }

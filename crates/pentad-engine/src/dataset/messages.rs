@@ -7,6 +7,7 @@ use pentad_format::layout::Layout;
 use pentad_format::pipeline::Pipeline;
 use pentad_format::{Address, Dataspace, Datatype, Encoder};
 
+use super::checksums::Claim;
 use crate::meta::Meta;
 use crate::object::{datatype_of, header};
 use crate::{Error, Result};
@@ -20,6 +21,7 @@ pub(crate) struct Messages {
     pub pipeline: Pipeline,
     pub fill: Fill,
     pub external: Option<ExternalFiles>,
+    pub checksums: Claim,
 }
 
 impl Messages {
@@ -35,6 +37,8 @@ impl Messages {
             Some(fill) => fill,
             None => old_fill(header::decode(meta, header, MessageKind::OLD_FILL_VALUE, FillValue::decode)?, &layout),
         };
+        let external = header::decode(meta, header, MessageKind::EXTERNAL_FILES, ExternalFiles::decode)?;
+        let has_blocks = external.is_none() && matches!(layout, Layout::Contiguous { .. } | Layout::Chunked(_));
         Ok(Self {
             datatype,
             named_type,
@@ -42,7 +46,8 @@ impl Messages {
             layout,
             pipeline: header::decode(meta, header, MessageKind::PIPELINE, Pipeline::decode)?.unwrap_or_default(),
             fill,
-            external: header::decode(meta, header, MessageKind::EXTERNAL_FILES, ExternalFiles::decode)?,
+            external,
+            checksums: Claim::of(header, has_blocks, meta.storage.is_followed)?,
         })
     }
 

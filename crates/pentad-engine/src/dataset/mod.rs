@@ -6,6 +6,7 @@
 mod backing;
 mod cache;
 mod change;
+mod checksums;
 mod chunks;
 mod copy;
 mod create;
@@ -34,6 +35,7 @@ use self::backing::Home;
 pub use self::cache::{CacheStats, chunk_cache_budget, set_chunk_cache_budget};
 pub use self::change::Change;
 pub(crate) use self::change::apply;
+pub use self::checksums::{ChecksumState, Unverified};
 pub use self::chunks::{Allocated, ChunkInfo};
 pub use self::create::Origin;
 pub(crate) use self::destroy::destroy;
@@ -245,6 +247,7 @@ impl Dataset {
             pipeline: pipeline.clone(),
             fill_time: fill.time,
             allocation: Some(fill.allocation),
+            checksums: self.checksum_state() != ChecksumState::Absent,
             ..DatasetCreation::default()
         };
         creation.fill = match &fill.value {
@@ -275,7 +278,7 @@ impl Dataset {
         read::read(self, selection, memory, Checksums::Verify).map_err(|error| self.blame(error))
     }
 
-    /// Like [`read`](Self::read), but ignores checksum filters.
+    /// Like [`read`](Self::read), but ignores stored checksums and checksum filters.
     pub fn read_unverified(&self, selection: &Selection, memory: MemoryMut) -> Result<()> {
         read::read(self, selection, memory, Checksums::Ignore).map_err(|error| self.blame(error))
     }

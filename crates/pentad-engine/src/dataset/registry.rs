@@ -26,6 +26,8 @@ pub(crate) struct Datasets {
     open: HashMap<Address, (Arc<Shared>, usize)>,
     /// The oldest first.
     parked: VecDeque<Arc<Shared>>,
+    /// Those that have been parked. Dropping one waits for its workers, which may need the metadata lock.
+    leaving: Vec<Arc<Shared>>,
     /// Every unsettled dataset, and some that have been settled since.
     unsettled: Vec<Address>,
     /// Whether any dataset has lost elements since the file was opened. A kept state may still have them.
@@ -54,7 +56,9 @@ impl Datasets {
     /// Removes the dataset at `address` from among the parked.
     #[inline]
     pub(super) fn unpark(&mut self, address: Address) -> Option<Arc<Shared>> {
-        self.parked.remove(self.parked.iter().rposition(|shared| shared.address == address)?)
+        let shared = self.parked.remove(self.parked.iter().rposition(|shared| shared.address == address)?)?;
+        self.leaving.push(shared.clone());
+        Some(shared)
     }
 
     /// Counts a handle as closed, unless it is the last and the dataset `must_settle` first.
@@ -74,7 +78,7 @@ impl Datasets {
             && !shared.is_unsettled()
         {
             self.parked.push_back(shared);
-            self.parked.drain(..self.parked.len().saturating_sub(MOST_PARKED));
+            self.leaving.extend(self.parked.drain(..self.parked.len().saturating_sub(MOST_PARKED)));
         }
         true
     }
@@ -102,7 +106,10 @@ pub(super) fn open(core: &Arc<Core>, meta: &mut Meta, address: Address, access: 
 #[inline]
 pub(super) fn close(core: &Core, shared: &Shared) {
     let mut can_settle = true;
-    while core.view(|meta| Ok(!meta.datasets.try_close(shared, can_settle))).unwrap_or(false) {
+    let attempt = |meta: &mut Meta, must_settle| {
+        Ok((meta.datasets.try_close(shared, must_settle), std::mem::take(&mut meta.datasets.leaving)))
+    };
+    while core.view(|meta| attempt(meta, can_settle)).is_ok_and(|(is_closed, _leaving)| !is_closed) {
         can_settle = core.change_at_once(|| shared.settle(core)).is_ok();
     }
     if !can_settle {
@@ -128,6 +135,7 @@ fn unpark_all(core: &Core) -> Vec<Arc<Shared>> {
     let _ = core.view(|meta| {
         all.0.extend(meta.datasets.open.values().map(|(shared, _)| shared.clone()));
         all.1 = std::mem::take(&mut meta.datasets.parked);
+        all.1.extend(meta.datasets.leaving.drain(..));
         Ok(())
     });
     all.0

@@ -13,7 +13,7 @@ use super::geometry::{Positions, beyond, product};
 use super::scratch::Scratch;
 use super::shared::{Elements, Shared, State};
 use crate::heap::global;
-use crate::{Error, Kind, Result};
+use crate::{Error, Result};
 
 /// Up to this many places are searched for chunks one by one. Past it, the index is walked.
 const MOST_LOOK_UPS: u64 = 1 << 20;
@@ -188,7 +188,7 @@ impl Cut<'_> {
             }
         }
         backing.edit(&mut backing.index().lock(), |meta, index| {
-            index.remove(meta, chunk)?.map_or(Ok(()), |record| meta.free(Kind::Raw, record.address, record.size))
+            index.remove(meta, chunk)?.map_or(Ok(()), |record| backing.free_chunk(meta, record))
         })
     }
 

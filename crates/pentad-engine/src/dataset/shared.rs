@@ -13,6 +13,7 @@ use pentad_format::{Address, Dataspace, Datatype, Dims};
 use super::DatasetAccess;
 use super::backing::{Backing, External, Home};
 use super::cache::Cache;
+use super::checksums::Claim;
 use super::mapped::Mapped;
 use super::messages::{Messages, store_dataspace, store_layout};
 use crate::meta::Meta;
@@ -26,6 +27,7 @@ pub(super) struct Shared {
     pub dataspace: Dataspace,
     pub pipeline: Pipeline,
     pub fill: Fill,
+    pub checksums: Claim,
     pub access: DatasetAccess,
     /// The bytes in the cache, if the user chose them for the dataset or for its file.
     pub cache_size: Option<usize>,
@@ -106,7 +108,7 @@ impl Shared {
             }
             _ => blocks(Home::inside(meta, &messages).map_err(|error| error.at(address))?),
         };
-        let Messages { datatype, named_type, dataspace, pipeline, fill, .. } = messages;
+        let Messages { datatype, named_type, dataspace, pipeline, fill, checksums, .. } = messages;
         Ok(Arc::new(Self {
             address,
             datatype,
@@ -114,6 +116,7 @@ impl Shared {
             dataspace,
             pipeline,
             fill,
+            checksums,
             access: access.clone(),
             cache_size: access.chunk_cache.or(core.access().chunk_cache),
             elements,

@@ -4,6 +4,7 @@ mod array;
 mod btree1;
 pub(crate) mod btree2;
 pub(crate) mod chunks;
+pub(crate) mod sums;
 pub(crate) mod symbols;
 #[cfg(test)]
 mod tests;

@@ -288,7 +288,7 @@ pub(super) fn remove_stored(meta: &mut Meta, address: Address, slot: Slot) -> Re
 
 /// The data of the message in `slot`, to change in place.
 #[inline]
-pub(super) fn data_mut(meta: &mut Meta, address: Address, slot: Slot) -> Result<&mut [u8]> {
+pub(crate) fn data_mut(meta: &mut Meta, address: Address, slot: Slot) -> Result<&mut [u8]> {
     Ok(modify(meta, address)?.header.data_mut(slot))
 }
 

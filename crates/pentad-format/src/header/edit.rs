@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::{
     ABSENT, CHUNK_SIGNATURE, Chunk, Flag, Header, Message, MessageKind, Prefix, STRUCTURE, Slot, Times, flags,
 };
+use crate::data_sums::Anchor;
 use crate::{Address, Decoder, Encoder, Error, Result, Widths};
 
 /// No chunk grows past this, so that a small change stays cheap to write.
@@ -24,11 +25,13 @@ pub struct Growth {
 
 impl Header {
     /// A header with these messages and `spare` bytes for later ones, to be [placed](Self::place).
-    pub fn new(prefix: Prefix, widths: Widths, messages: &[Message], spare: usize) -> Result<Self> {
+    pub fn new(mut prefix: Prefix, widths: Widths, messages: &[Message], spare: usize) -> Result<Self> {
         let mut used = 0;
         for message in messages {
             check_size(&prefix, message)?;
             used += prefix.footprint(message.data.len());
+            // This tells the anchor's own header from a copy that comes to have the same address.
+            prefix.has_wide_size |= Anchor::is_in(message);
         }
         let continuation = prefix.footprint(widths.address + widths.length);
         let spare = prefix.aligned(spare.min(0xfff0).max(continuation.saturating_sub(used)));

@@ -17,6 +17,7 @@ pub use edit::Growth;
 pub use message::{Message, MessageKind, flags};
 pub use prefix::{CreationOrder, Phases, Prefix, Times};
 
+use crate::data_sums::Anchor;
 use crate::{Address, Encoder, Widths};
 
 const STRUCTURE: &str = "object header";
@@ -199,8 +200,20 @@ impl Header {
         self.messages_from(start).filter(move |(_, message)| message.kind == kind)
     }
 
-    /// The messages of kinds that the specification does not define.
+    /// The messages that neither the specification nor Pentad defines.
     pub fn unknown(&self) -> impl Iterator<Item = (Slot, Message<'_>)> {
+        self.private().filter(|(_, message)| !Anchor::is_in(message))
+    }
+
+    /// The message that leads to a dataset's checksums.
+    #[inline]
+    pub fn checksum_anchor(&self) -> Option<(Slot, Message<'_>)> {
+        self.private().find(|(_, message)| Anchor::is_in(message))
+    }
+
+    /// The messages of kinds that the specification does not define.
+    #[inline]
+    fn private(&self) -> impl Iterator<Item = (Slot, Message<'_>)> {
         self.messages().filter(|(_, message)| !message.kind.is_known()).take(self.counts.unknown as usize)
     }
 

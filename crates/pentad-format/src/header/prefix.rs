@@ -75,6 +75,8 @@ pub struct Prefix {
     pub attribute_order: CreationOrder,
     /// In version 2, the thresholds for attributes if they are stored.
     pub attribute_phases: Option<Phases>,
+    /// In version 2, whether the first chunk's size takes eight bytes. In libhdf5's copy of a header it takes the fewest.
+    pub has_wide_size: bool,
 }
 
 impl Prefix {
@@ -83,7 +85,8 @@ impl Prefix {
 
     /// The prefix of an object with one link and no options.
     pub fn plain(version: u8) -> Self {
-        Self { version, links: 1, times: None, attribute_order: CreationOrder::Untracked, attribute_phases: None }
+        let attribute_order = CreationOrder::Untracked;
+        Self { version, links: 1, times: None, attribute_order, attribute_phases: None, has_wide_size: false }
     }
 
     /// The most data that one message can have.
@@ -131,6 +134,7 @@ impl Prefix {
         let flags = input.u8()?;
         input.require(flags >> 6 == 0, "it has unknown flags")?;
         prefix.attribute_order = CreationOrder::from_bits(if flags & 4 == 0 { 0 } else { flags >> 2 });
+        prefix.has_wide_size = flags & 3 == 3;
         if flags & 32 != 0 {
             let (access, modification, change, birth) = (input.u32()?, input.u32()?, input.u32()?, input.u32()?);
             prefix.times = Some(Times { access, modification, change, birth });
@@ -146,7 +150,7 @@ impl Prefix {
         if self.version == 1 {
             return [1, self.links, size, 0].into_iter().for_each(|word| out.u32(word));
         }
-        let width_code = u8::from(size > 0xff) + u8::from(size > 0xffff);
+        let width_code = if self.has_wide_size { 3 } else { u8::from(size > 0xff) + u8::from(size > 0xffff) };
         out.bytes(SIGNATURE);
         out.bytes(&[2, self.flags() | width_code]);
         if let Some(times) = self.times {

@@ -10,7 +10,7 @@ use crate::dataset::geometry::{Positions, beyond};
 use crate::dataset::messages::store_layout;
 use crate::dataset::scratch::Scratch;
 use crate::index::chunks::ChunkRecord;
-use crate::meta::zeroed;
+use crate::meta::{Meta, zeroed};
 use crate::{Kind, Result};
 
 /// About how many bytes of fill values are written at once.
@@ -48,16 +48,37 @@ impl Backing {
             for (record, old) in batch.records.iter_mut().zip(&batch.old) {
                 if let Some(old) = *old {
                     meta.source().check("chunk", old.address, old.size)?;
-                    if !self.has_filters() && old.size >= record.size {
+                    if self.stays(Some(old), record.size) {
                         record.address = old.address;
                         continue;
                     }
-                    meta.free(Kind::Raw, old.address, old.size)?;
+                    self.free_chunk(meta, old)?;
                 }
                 (record.address, has_moved) = (meta.allocate(Kind::Raw, record.size)?, true);
             }
+            if let Some(sums) = &self.sums {
+                let moved = batch.records.iter().zip(&batch.old).filter(|(new, old)| !self.stays(**old, new.size));
+                sums.note_allocated(meta, moved.map(|(new, _)| (new.address, new.size)))?;
+            }
             if has_moved { index.insert_many(meta, &batch.coords, &batch.records) } else { Ok(()) }
         })
+    }
+
+    /// Whether a chunk of `size` bytes is written over the `old` one.
+    #[inline]
+    fn stays(&self, old: Option<ChunkRecord>, size: u64) -> bool {
+        !self.has_filters() && old.is_some_and(|old| old.size >= size)
+    }
+
+    fn allocate(&self, meta: &mut Meta, size: u64) -> Result<Address> {
+        let address = meta.allocate(Kind::Raw, size)?;
+        self.sums.iter().try_for_each(|sums| sums.note_allocated(meta, [(address, size)].into_iter()))?;
+        Ok(address)
+    }
+
+    pub fn free_chunk(&self, meta: &mut Meta, ChunkRecord { address, size, .. }: ChunkRecord) -> Result<()> {
+        meta.free(Kind::Raw, address, size)?;
+        self.sums.as_ref().map_or(Ok(()), |sums| sums.note_freed(meta, address, size))
     }
 
     /// Allocates a chunk with no filters, unless it exists. Nobody else finds it before it is filled.
@@ -67,7 +88,7 @@ impl Backing {
             if index.get(meta, chunk)?.is_some() {
                 return Ok(None);
             }
-            let address = meta.allocate(Kind::Raw, size)?;
+            let address = self.allocate(meta, size)?;
             index.insert(meta, chunk, ChunkRecord { address, size, mask: 0 }).map(|()| Some(address))
         })?;
         new.filter(|_| fills).map_or(Ok(()), |address| self.fill_range(address, size))
@@ -79,7 +100,7 @@ impl Backing {
             Home::Contiguous(_, 0) | Home::External(_) => Ok(()),
             &Home::Contiguous(ref place, size) => {
                 let address = self.core.edit(|meta| {
-                    let address = meta.allocate(Kind::Raw, size)?;
+                    let address = self.allocate(meta, size)?;
                     store_layout(meta, self.header, &Layout::Contiguous { address: Some(address), size: Some(size) })?;
                     Ok(address)
                 })?;

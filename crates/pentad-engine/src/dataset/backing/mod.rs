@@ -4,7 +4,9 @@
 
 mod allocate;
 mod batch;
+mod bytes;
 mod external;
+mod reading;
 
 use std::ops::Deref;
 use std::sync::Arc;
@@ -20,6 +22,8 @@ use smallvec::SmallVec;
 
 pub(super) use self::batch::Batch;
 pub(super) use self::external::External;
+pub(super) use self::reading::Reading;
+use super::checksums::Sums;
 use super::geometry::Geometry;
 use super::messages::{Messages, store_layout};
 use super::ranked::uses_heap;
@@ -46,6 +50,7 @@ pub(super) struct Backing {
     /// The type of that element, if each copy of it needs heap objects of its own.
     fill_type: Option<Datatype>,
     is_indirect: bool,
+    sums: Option<Box<Sums>>,
     /// Whether other ranks write its elements too. They then pass the store by, and are cached only if filtered.
     pub is_shared: bool,
     pub traits: Traits,
@@ -149,6 +154,7 @@ impl Backing {
             fill: fill.to_vec(),
             fill_type: (!fill.is_empty() && datatype.is_indirect()).then(|| datatype.clone()),
             is_indirect: datatype.is_indirect(),
+            sums: messages.checksums.trusted_table().map(|table| Box::new(Sums::new(table))),
             traits: core.storage.store.driver().traits(),
             counters: Counters::default(),
         }
@@ -292,50 +298,6 @@ impl Backing {
             return Err(Error::damaged("chunk", record.address, "it is too small for its elements"));
         }
         meta.source().check("chunk", record.address, record.size)
-    }
-
-    /// Reads stored bytes.
-    #[inline]
-    pub fn read(&self, address: Address, into: &mut [u8]) -> Result<()> {
-        count(&self.counters.read, into.len());
-        match &self.home {
-            Home::External(files) => files.read(address, into),
-            _ if let Some(ranks) = self.sharing_ranks() => {
-                Ok(ranks.file.read(self.core.storage.offset(address, into.len())?, into)?)
-            }
-            _ => Ok(self.core.storage.store.read(self.core.storage.offset(address, into.len())?, into)?),
-        }
-    }
-
-    /// Reads several ranges of the dataset's own file at once.
-    pub fn read_batch(&self, ranges: &mut [(Address, &mut [u8])]) -> Result<()> {
-        if self.is_shared {
-            return ranges.iter_mut().try_for_each(|(address, into)| self.read(*address, into));
-        }
-        for (address, into) in ranges.iter_mut() {
-            count(&self.counters.read, into.len());
-            *address = self.core.storage.offset(*address, into.len())?;
-        }
-        Ok(self.core.storage.store.read_batch(ranges)?)
-    }
-
-    /// Writes stored bytes.
-    #[inline]
-    pub fn write(&self, ranges: &mut [(Address, &[u8])]) -> Result<()> {
-        count(&self.counters.written, ranges.iter().map(|(_, bytes)| bytes.len()).sum());
-        if let Home::External(files) = &self.home {
-            return ranges.iter().try_for_each(|(address, bytes)| files.write(*address, bytes));
-        }
-        for (address, bytes) in ranges.iter_mut() {
-            *address = self.core.storage.offset(*address, bytes.len())?;
-        }
-        if let Some(ranks) = self.sharing_ranks() {
-            return if ranks.is_in_step() { ranks.clear_reused() } else { Ok(()) }
-                .and_then(|()| ranks.file.write(ranges));
-        }
-        // Elements that point into the heap are metadata: one that is seen too early makes its dataset unreadable.
-        let store = &self.core.storage.store;
-        Ok(if self.is_indirect { store.write_batch(ranges) } else { store.write_raw(ranges) }?)
     }
 
     /// Runs a stored chunk through `codec`, which is the dataset's or one like it.

@@ -6,7 +6,7 @@ use pentad_array::{Context, Pair, Part};
 
 use super::Reader;
 use crate::Result;
-use crate::dataset::backing::CALL_COST;
+use crate::dataset::backing::{Backing, CALL_COST};
 use crate::dataset::cache::{Block, Need, Wish};
 use crate::dataset::scratch::{Room, Scratch};
 use crate::index::chunks::ChunkRecord;
@@ -27,8 +27,8 @@ pub(super) struct Miss {
 
 /// Visits the ranges of a block in which it is cheapest to read `pair`.
 #[inline]
-fn pieces(pair: Pair, element: usize, mut visit: impl FnMut(Range<u64>)) {
-    if pair.file_stride.saturating_sub(pair.length) * element as u64 <= CALL_COST {
+fn pieces(pair: Pair, backing: &Backing, mut visit: impl FnMut(Range<u64>)) {
+    if pair.file_stride.saturating_sub(pair.length) * backing.element as u64 <= backing.read_cost() {
         visit(pair.file..pair.file_end());
     } else {
         pair.starts().for_each(|(start, _)| visit(start..start + pair.length));
@@ -36,26 +36,29 @@ fn pieces(pair: Pair, element: usize, mut visit: impl FnMut(Range<u64>)) {
 }
 
 /// What reading a part piece by piece costs, in bytes, unless reading all its span is no worse.
-fn piecemeal_cost(part: &Part, span: &Range<u64>, element: usize) -> Option<u64> {
+fn piecemeal_cost(part: &Part, span: &Range<u64>, backing: &Backing) -> Option<u64> {
+    let (element, call) = (backing.element, backing.read_cost());
     let whole = (span.end - span.start) * element as u64;
-    if whole <= CALL_COST || part.count() > (span.end - span.start) / 2 {
+    if whole <= call || part.count() > (span.end - span.start) / 2 {
         return None;
     }
     let mut cost = 0;
     part.for_each(&mut |pair| {
         if cost < whole {
-            pieces(pair, element, |piece| cost += CALL_COST + (piece.end - piece.start) * element as u64);
+            pieces(pair, backing, |piece| cost += call + (piece.end - piece.start) * element as u64);
         }
     });
     (cost < whole).then_some(cost)
 }
 
 /// The wish for a block with no filters, of which `part` is to be read.
-pub(super) fn rent(part: &Part, element: usize, is_small_request: bool) -> Wish {
-    let span = part.span();
-    match piecemeal_cost(part, &span, element) {
+pub(super) fn rent(part: &Part, backing: &Backing, is_small_request: bool) -> Wish {
+    let (span, element) = (part.span(), backing.element);
+    match piecemeal_cost(part, &span, backing) {
         Some(cost) => Wish::Rent { cost, is_piecemeal: is_small_request },
-        None => Wish::Rent { cost: CALL_COST + (span.end - span.start) * element as u64, is_piecemeal: false },
+        None => {
+            Wish::Rent { cost: backing.read_cost() + (span.end - span.start) * element as u64, is_piecemeal: false }
+        }
     }
 }
 
@@ -74,7 +77,7 @@ impl Reader<'_> {
                     self.fetch_plain(first, record, block, context)?;
                 } else {
                     let bytes = stored.room((end - record.address) as usize)?;
-                    self.backing.read(record.address, bytes)?;
+                    self.reading.read(record.address, bytes)?;
                     for (miss, own) in misses[..len].iter().filter_map(|miss| Some((miss, miss.record?))) {
                         let bytes = &bytes[(own.address - record.address) as usize..][..own.size as usize];
                         self.deliver_stored(miss, (bytes, own.mask), block, codec, context)?;
@@ -92,7 +95,7 @@ impl Reader<'_> {
         let (mut len, mut end) = (1, first.address + first.size);
         if self.backing.has_filters() || self.backing.block_bytes as u64 <= 4 * CALL_COST {
             while let Some(next) = misses.get(len).and_then(|miss| miss.record)
-                && (end..=end + CALL_COST).contains(&next.address)
+                && (end..=end + self.backing.longest_gap()).contains(&next.address)
                 && next.address + next.size - first.address <= LONGEST_RUN
             {
                 (len, end) = (len + 1, next.address + next.size);
@@ -106,7 +109,7 @@ impl Reader<'_> {
         let room = |miss| zeroed(Miss::stored_size(miss)).map(|bytes| (miss, bytes));
         let mut all = misses.iter().map(room).collect::<Result<Vec<_>>>()?;
         let ranges = all.iter_mut().filter_map(|(miss, bytes)| Some((miss.record?.address, &mut bytes[..])));
-        self.backing.read_batch(&mut ranges.collect::<Vec<_>>())?;
+        self.reading.read_batch(&mut ranges.collect::<Vec<_>>())?;
         self.spread(&all, cost, context, &|some, context| {
             Scratch::with(self.backing, |Scratch { block, codec, .. }| {
                 some.iter().try_for_each(|(miss, bytes)| match miss.record {
@@ -176,21 +179,21 @@ impl Reader<'_> {
         let mut target = self.output.claim(miss.index);
         let (span, address) = (target.part().span(), |at: u64| record.address + at * element as u64);
         if let Some(out) = target.contiguous().filter(|_| self.conversion.is_identity()) {
-            return backing.read(address(span.start), out);
+            return self.reading.read_passing(address(span.start), out);
         }
         let elements = room.room((span.end - span.start) as usize * element)?;
-        if piecemeal_cost(target.part(), &span, element).is_some() {
+        if piecemeal_cost(target.part(), &span, backing).is_some() {
             let (mut outcome, offset) = (Ok(()), |at: u64| (at - span.start) as usize * element);
             target.part().for_each(&mut |pair| {
-                pieces(pair, element, |Range { start, end }| {
+                pieces(pair, backing, |Range { start, end }| {
                     if outcome.is_ok() {
-                        outcome = backing.read(address(start), &mut elements[offset(start)..offset(end)]);
+                        outcome = self.reading.read(address(start), &mut elements[offset(start)..offset(end)]);
                     }
                 });
             });
             outcome?;
         } else {
-            backing.read(address(span.start), elements)?;
+            self.reading.read_passing(address(span.start), elements)?;
         }
         Ok(target.scatter_converted(elements, span.start, self.conversion, context)?)
     }

@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 
 use self::fetch::Miss;
 use super::Dataset;
-use super::backing::{Backing, Home, count};
+use super::backing::{Backing, Home, Reading, count};
 use super::cache::{Cache, Found, Wish};
 use super::ranked::read_deferred;
 use super::shared::{Elements, Shared, State, blank_element};
@@ -33,7 +33,7 @@ const DECODING_COST: u64 = 8;
 /// About how many bytes are asked of a remote store at once.
 const REMOTE_ROUND: usize = 128 << 20;
 
-/// Whether checksum filters are heeded.
+/// Whether stored checksums and checksum filters are heeded.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Checksums {
     Verify,
@@ -108,7 +108,7 @@ impl Request<'_> {
             && shared.existing_cache().is_none()
             && let Some(address) = backing.address()
         {
-            return backing.read(address, &mut bytes[..size as usize]);
+            return backing.reading(self.checksums, false).read(address, &mut bytes[..size as usize]);
         }
         // Ranks each read their own rows, once.
         if let Some(address) = backing.core.ranks().and_then(|_| backing.address())
@@ -118,7 +118,7 @@ impl Request<'_> {
             && shared.existing_cache().is_none()
         {
             let into = &mut bytes[to * backing.element..][..size as usize];
-            return backing.read(address + (from * backing.element) as u64, into);
+            return backing.reading(self.checksums, false).read(address + (from * backing.element) as u64, into);
         }
         if let Some(cache) = shared.existing_cache().filter(|_| conversion.is_identity())
             && let Some((coords, at)) = backing.stretch(selection)
@@ -134,14 +134,22 @@ impl Request<'_> {
     fn run_blocks(&self, backing: &Arc<Backing>, bytes: &mut [u8], context: &mut Context) -> Result<()> {
         let Self { state: State { dims, .. }, selection, place, .. } = *self;
         let plan = Plan::new(selection, dims, &backing.block, place.0, place.1)?;
-        let outcome = self.run_plan(backing, &plan, bytes, context);
+        let reading = backing.reading(self.checksums, !self.shared.is_unsettled());
+        let outcome = self.run_plan(backing, &reading, &plan, bytes, context).and_then(|()| reading.finish());
         if let Home::External(files) = &backing.home {
             files.close();
         }
         outcome
     }
 
-    fn run_plan(&self, backing: &Arc<Backing>, plan: &Plan, bytes: &mut [u8], context: &mut Context) -> Result<()> {
+    fn run_plan(
+        &self,
+        backing: &Arc<Backing>,
+        reading: &Reading,
+        plan: &Plan,
+        bytes: &mut [u8],
+        context: &mut Context,
+    ) -> Result<()> {
         let Self { shared, state: State { dims, .. }, selection, conversion, .. } = *self;
         let is_external = matches!(backing.home, Home::External(_));
         let is_remote = backing.traits.remote && !is_external;
@@ -152,6 +160,7 @@ impl Request<'_> {
         let unverified = (self.checksums == Checksums::Ignore).then(|| backing.codec.without_verification());
         let reader = Reader {
             backing,
+            reading,
             dims,
             codec: unverified.as_ref().unwrap_or(&backing.codec),
             fill: blank_element(&shared.fill),
@@ -188,6 +197,7 @@ impl Request<'_> {
 /// A read of blocks that is under way.
 struct Reader<'a> {
     backing: &'a Backing,
+    reading: &'a Reading<'a>,
     dims: &'a [u64],
     codec: &'a Codec,
     fill: &'a [u8],
@@ -221,7 +231,7 @@ impl Reader<'_> {
             true if is_costly && part.index() == 0 => Wish::Note,
             true => Wish::Pass,
             false if is_costly => Wish::Keep,
-            false => fetch::rent(part, self.backing.element, self.plan.len() <= ONE_ROUND / 4),
+            false => fetch::rent(part, self.backing, self.plan.len() <= ONE_ROUND / 4),
         }
     }
 

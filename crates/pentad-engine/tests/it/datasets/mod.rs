@@ -1,6 +1,7 @@
 //! Datasets, checked against libhdf5.
 
 mod cache;
+mod checksums;
 mod chunks;
 mod copy;
 mod external;

@@ -106,7 +106,7 @@ fn random_selection(rng: &mut Rng, dims: &[u64]) -> Selection {
 }
 
 impl Model {
-    fn create(rng: &mut Rng, file: &File, name: &str) -> Self {
+    fn create(rng: &mut Rng, file: &File, name: &str, has_checksums: bool) -> Self {
         let datatype = match rng.u8(..7) {
             0 => Datatype::U8,
             1 => Datatype::integer(2, true, ByteOrder::Big),
@@ -138,6 +138,7 @@ impl Model {
         if creation.layout != LayoutSpec::Compact {
             creation.allocation = [Some(AllocationTime::Early), Some(AllocationTime::Late), None, None][rng.usize(..4)];
         }
+        creation.checksums = has_checksums;
         let (fill, mut arena) = (if rng.bool() { 0 } else { rng.i32(1..100) }, Arena::new());
         if fill != 0 {
             let bytes = encode(&datatype, &[fill], &mut arena);
@@ -229,7 +230,8 @@ fn random_datasets_agree_with_libhdf5_in_turns() {
     for (low, libver) in Release::ALL.into_iter().zip(["earliest", "v108", "v110", "v112", "v114", "latest"]) {
         let path = folder.path().join(libver);
         let file = create(&path, low);
-        let models: Vec<_> = (0..25).map(|number| Model::create(rng, &file, &format!("d{number}"))).collect();
+        let models: Vec<_> =
+            (0..25).map(|number| Model::create(rng, &file, &format!("d{number}"), number % 5 == 4)).collect();
         files.push((path, low, libver, models));
     }
     for is_last in [false, false, true] {
@@ -255,5 +257,24 @@ fn random_datasets_agree_with_libhdf5_in_turns() {
             let mut lines = printed.lines().map(Model::parse);
             files.iter_mut().for_each(|(.., models)| *models = lines.by_ref().take(models.len() + 4).collect());
         }
+    }
+}
+
+#[test]
+fn random_datasets_keep_their_checksums() {
+    let folder = tempfile::tempdir().unwrap();
+    let rng = &mut Rng::with_seed(std::env::var("PENTAD_SEED").map_or(2, |seed| seed.parse().unwrap()));
+    for low in [Release::Earliest, Release::LATEST] {
+        let file = create(&folder.path().join("file"), low);
+        let names: Vec<_> = (0..30).map(|number| format!("d{number}")).collect();
+        for name in &names {
+            let mut model = Model::create(rng, &file, name, true);
+            model.exercise(rng, &file, name);
+            model.verify(rng, &open(&file, name, None), &Selection::All);
+        }
+        let report = file.check().unwrap();
+        assert!(report.is_clean() && report.verified == 30, "{report:?}");
+        names.iter().for_each(|name| file.root().unwrap().unlink(name.as_bytes()).unwrap());
+        assert!(file.check().unwrap().is_clean());
     }
 }
