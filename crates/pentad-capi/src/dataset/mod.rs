@@ -8,12 +8,13 @@ use std::sync::atomic::Ordering::Relaxed;
 
 pub use chunks::{H5Dread_chunk1, H5Dwrite_chunk};
 use pentad_array::{Memory, Selection};
-use pentad_engine::{Allocated, Dataset, DatasetSpec, Element, FillSpec, Object};
+use pentad_engine::{Allocated, Dataset, DatasetSpec, Element, FillSpec, LayoutSpec, Object};
 use pentad_format::{Datatype, Dims};
 pub use transfer::H5Dwrite;
 pub use transform::Transform;
 
 use crate::location::{self, Location};
+use crate::plist::dataset::Storage;
 use crate::plist::dataset_access::DatasetSettings;
 use crate::plist::file_access::FileAccess;
 use crate::plist::{self, Kind, Parts, Shared};
@@ -25,6 +26,8 @@ pub struct OpenDataset {
     pub dataset: Dataset,
     pub location: Location,
     pub settings: Shared<DatasetSettings>,
+    /// The list that this id made a virtual dataset from. It has the shapes of the mappings, which no file records.
+    mapped_by: Option<Shared<Storage>>,
 }
 
 id::handle!(OpenDataset, H5I_DATASET, "a dataset", |OpenDataset { dataset, location, .. }| {
@@ -42,7 +45,8 @@ pub fn get(dataset: hid_t) -> Result<id::Ref<OpenDataset>> {
 #[inline]
 pub fn open(location: Location, access: hid_t) -> Result<hid_t> {
     let settings = plist::read::<DatasetSettings>(access)?;
-    id::create(OpenDataset { dataset: Object::clone(&location).into_dataset(&settings.access())?, location, settings })
+    let dataset = Object::clone(&location).into_dataset(&settings.access())?;
+    id::create(OpenDataset { dataset, location, settings, mapped_by: None })
 }
 
 /// Converts a plain fill value here, since the way to the dataset's type may be a function of the program's.
@@ -64,6 +68,11 @@ fn spec(parent: &Location, datatype: hid_t, space: hid_t, creation: hid_t) -> Re
     Ok(DatasetSpec { datatype, dataspace: dataspace::get(space)?.extent().clone(), creation })
 }
 
+#[inline]
+fn mapped_by(spec: &DatasetSpec, creation: hid_t) -> Result<Option<Shared<Storage>>> {
+    matches!(spec.creation.layout, LayoutSpec::Virtual(_)).then(|| plist::read(creation)).transpose()
+}
+
 /// Creates a dataset.
 #[api(H5E_DATASET, H5E_CANTCREATE, "unable to create dataset", async = H5Dcreate_async)]
 pub fn H5Dcreate2(
@@ -78,7 +87,8 @@ pub fn H5Dcreate2(
     let (parent, path, settings) = (location::get(location)?, name.name()?, plist::read::<DatasetSettings>(access)?);
     let (spec, link) = (spec(&parent, datatype, space, creation)?, plist::link_spec(link_creation, access)?);
     let dataset = filter::creating(creation, || parent.group().create_dataset(path, &spec, &link, &settings.access()))?;
-    id::create(OpenDataset { location: parent.child(path, Object::clone(&dataset)), dataset, settings })
+    let mapped_by = mapped_by(&spec, creation)?;
+    id::create(OpenDataset { location: parent.child(path, Object::clone(&dataset)), dataset, settings, mapped_by })
 }
 
 /// Creates a dataset, with default properties for its link and its access.
@@ -93,7 +103,8 @@ pub fn H5Dcreate_anon(location: hid_t, datatype: hid_t, space: hid_t, creation: 
     let (parent, settings) = (location::get(location)?, plist::read::<DatasetSettings>(access)?);
     let spec = spec(&parent, datatype, space, creation)?;
     let dataset = filter::creating(creation, || parent.file().create_anonymous_dataset(&spec, &settings.access()))?;
-    id::create(OpenDataset { location: parent.at(Object::clone(&dataset)), dataset, settings })
+    let mapped_by = mapped_by(&spec, creation)?;
+    id::create(OpenDataset { location: parent.at(Object::clone(&dataset)), dataset, settings, mapped_by })
 }
 
 /// Opens a dataset.
@@ -132,8 +143,9 @@ pub fn H5Dget_type(dataset: hid_t) -> Result<hid_t> {
 /// Gives what a dataset was created with.
 #[api(H5E_DATASET, H5E_CANTGET, "unable to get dataset creation properties")]
 pub fn H5Dget_create_plist(dataset: hid_t) -> Result<hid_t> {
-    let dataset = &get(dataset)?.dataset;
-    plist::dataset::wrap(dataset.creation()?, Some(dataset.dataspace()))
+    let OpenDataset { dataset, mapped_by, .. } = &*get(dataset)?;
+    let mapped_shapes = mapped_by.as_ref().map_or_else(Vec::new, |list| list.mapped_shapes.clone());
+    plist::dataset::wrap(Storage { creation: dataset.creation()?, mapped_shapes, own_shape: Some(dataset.dataspace()) })
 }
 
 /// Gives how a dataset is open.

@@ -9,6 +9,7 @@ use pentad_filters::foreign::{self, Function};
 use pentad_filters::{Buffer, ChunkShape, Failure, Filter, FilterSpec, Output, Parameters, Step};
 use pentad_format::Dataspace;
 
+use crate::plist::dataset::Storage;
 use crate::prelude::*;
 use crate::{dataspace, datatype, plist};
 
@@ -66,7 +67,7 @@ impl Foreign {
         chunk: &ChunkShape,
     ) -> Result<(c_int, Parameters)> {
         let list = id::Owned::new(match CREATION.get() {
-            H5P_DEFAULT => plist::dataset::wrap(self.plain_creation(chunk)?, None)?,
+            H5P_DEFAULT => plist::dataset::wrap(Storage { creation: self.plain_creation(chunk)?, ..Storage::default() })?,
             given => plist::H5Pcopy(given)?,
         });
         let own = || {

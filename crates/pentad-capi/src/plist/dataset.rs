@@ -41,10 +41,9 @@ pub fn creation(list: hid_t) -> Result<DatasetCreation> {
     })
 }
 
-/// The creation list of a dataset, which needs its `shape` if it is virtual.
-pub fn wrap(mut creation: DatasetCreation, shape: Option<Dataspace>) -> Result<hid_t> {
-    let (spec, pipeline) = (std::mem::take(&mut creation.object), std::mem::take(&mut creation.pipeline));
-    let storage = Storage { creation, mapped_shapes: Vec::new(), own_shape: shape };
+/// The creation list of a dataset.
+pub fn wrap(mut storage: Storage) -> Result<hid_t> {
+    let (spec, pipeline) = (std::mem::take(&mut storage.creation.object), std::mem::take(&mut storage.creation.pipeline));
     create(Kind::DatasetCreate, Parts::default().with(ObjectCreation { spec, pipeline }).with(storage))
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use pentad_array::Selection;
 use pentad_engine::LayoutSpec;
 use pentad_format::mapping::Mapping;
-use pentad_format::{Dataspace, Dims, UNLIMITED};
+use pentad_format::{Dataspace, Dims};
 
 use super::dataset::Storage;
 use super::{edit, read};
@@ -42,15 +42,13 @@ impl Storage {
     }
 }
 
-/// The smallest shape that holds `selection`, or its first block if it has no end.
+/// The smallest shape that holds `selection`. As in libhdf5, it is all zeros if the selection has no end.
 fn enclosing(selection: &Selection) -> Dataspace {
-    let max: Dims = match selection {
-        Selection::Slab(slab) => {
-            slab.slices().iter().map(|it| if it.is_unlimited() { UNLIMITED } else { it.end() }).collect()
-        }
+    let dims: Dims = match selection.rank() {
+        Some(rank) if selection.unlimited_axis().is_some() => Dims::from_elem(0, rank),
         _ => selection.bounds(&[]).iter().flat_map(|region| region.iter().map(|range| range.end)).collect(),
     };
-    Dataspace::growable(&max.iter().map(|&size| if size == UNLIMITED { 0 } else { size }).collect::<Dims>(), &max)
+    Dataspace::growable(&dims, &dims)
 }
 
 fn side(space: hid_t) -> Result<(Dataspace, Selection)> {
