@@ -8,7 +8,7 @@ use pentad_engine::{self as engine, AttributeSpec};
 use pentad_format::{Dataspace, Dims};
 
 use crate::content::{Content, Data, content_methods};
-use crate::object::{Trail, blame, charset};
+use crate::object::charset;
 use crate::transfer::{Container, Transfer, Way, rules};
 use crate::types::Element;
 use crate::{Datatype, Error, Extents, H5Type, NamedType, Result, Value};
@@ -62,8 +62,7 @@ impl Attribute {
 
 #[cold]
 fn blame_attribute(owner: &engine::Object, name: &[u8], error: Error) -> Error {
-    let path = crate::object::current_path(owner, &Trail::default());
-    blame(owner, &Trail::default(), error.in_object(&[&path[..], b"@", name].concat()))
+    owner.blame(error.in_object(&[&owner.name()[..], b"@", name].concat()))
 }
 
 impl Container for Attribute {

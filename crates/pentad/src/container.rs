@@ -128,7 +128,7 @@ macro_rules! container_methods {
 
         /// The named type that it uses, if it uses one.
         pub fn named_type(&self) -> Result<Option<NamedType>> {
-            Ok(self.inner.named_type()?.map(NamedType::unplaced))
+            Ok(self.inner.named_type()?.map(|inner| NamedType { inner }))
         }
     };
 }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use bstr::BStr;
 use pentad_engine::{self as engine, CreationOrder, Flow, GroupSpec, LinkAccess, LinkSpec, ObjectSpec, Visited};
 
-use crate::object::{Trail, charset};
+use crate::object::charset;
 use crate::types::Element;
 use crate::{Dataset, DatasetBuilder, Datatype, ErrorKind, Link, NamedType, Object, ObjectKind, Order, Result, Target};
 
@@ -28,7 +28,6 @@ use crate::{Dataset, DatasetBuilder, Datatype, ErrorKind, Link, NamedType, Objec
 #[derive(Clone)]
 pub struct Group {
     pub(crate) inner: engine::Group,
-    pub(crate) path: Trail,
 }
 
 object_traits!(Group);
@@ -49,7 +48,9 @@ impl Group {
     #[inline]
     pub fn object_with(&self, path: impl AsRef<[u8]>, access: &LinkAccess) -> Result<Object> {
         let path = path.as_ref();
-        Ok(Object { inner: self.inner.open_with(path, access)?, path: self.path.join(path) })
+        let inner = self.inner.open_with(path, access)?;
+        inner.note_trail(&self.inner, path);
+        Ok(Object { inner })
     }
 
     /// Opens the group at `path`.
@@ -94,7 +95,8 @@ impl Group {
     pub fn commit_type(&self, path: impl AsRef<[u8]>, datatype: &Datatype) -> Result<NamedType> {
         let path = path.as_ref();
         let inner = self.inner.commit_type(path, datatype, &ObjectSpec::bare(), &link_spec(path))?;
-        Ok(NamedType { inner, path: self.path.join(path) })
+        inner.note_trail(&self.inner, path);
+        Ok(NamedType { inner })
     }
 
     /// The number of its links.
@@ -114,7 +116,7 @@ impl Group {
 
     /// Its links.
     pub fn links(&self, order: Order) -> Result<Vec<Link>> {
-        self.inner.links(order).map_err(|error| self.blame(error))
+        self.inner.links(order).map_err(|error| self.inner.blame(error))
     }
 
     /// The link at `path`, not followed.
@@ -216,7 +218,9 @@ impl<'a> Member<'a> {
 
     /// Opens it.
     pub fn open(&self) -> Result<Object> {
-        Ok(Object { inner: self.object.open()?, path: self.start.path.join(self.path) })
+        let inner = self.object.open()?;
+        inner.note_trail(&self.start.inner, self.path);
+        Ok(Object { inner })
     }
 }
 
@@ -254,6 +258,7 @@ impl GroupBuilder<'_> {
     pub fn create(self, path: impl AsRef<[u8]>) -> Result<Group> {
         let path = path.as_ref();
         let inner = self.parent.inner.create_group(path, &self.spec, &link_spec(path))?;
-        Ok(Group { inner, path: self.parent.path.join(path) })
+        inner.note_trail(&self.parent.inner, path);
+        Ok(Group { inner })
     }
 }

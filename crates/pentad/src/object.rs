@@ -1,19 +1,16 @@
 //! What groups, datasets and named types have in common.
 
-use std::fmt;
-
-use bstr::{BString, ByteSlice};
 use pentad_engine as engine;
 use pentad_format::datatype::Charset;
 
-use crate::{Dataset, Datatype, Error, Group, ObjectKind, Result};
+use crate::{Dataset, Datatype, Group, ObjectKind, Result};
 
-/// Gives a handle with the fields `inner` and `path` the methods of every object.
+/// Gives a handle with the field `inner` the methods of every object.
 macro_rules! object_methods {
     () => {
         /// Its path from the root, or an empty string if no link leads to it.
         pub fn name(&self) -> String {
-            $crate::object::current_path(&self.inner, &self.path).to_string()
+            self.inner.name().to_string()
         }
 
         /// The file that holds it.
@@ -49,7 +46,7 @@ macro_rules! object_methods {
         /// Its attribute `name`.
         #[inline]
         pub fn attr(&self, name: impl AsRef<[u8]>) -> $crate::Result<$crate::Attribute> {
-            self.inner.attribute(name.as_ref()).map($crate::Attribute::new).map_err(|error| self.blame(error))
+            self.inner.attribute(name.as_ref()).map($crate::Attribute::new).map_err(|error| self.inner.blame(error))
         }
 
         /// Whether it has the attribute `name`.
@@ -85,18 +82,12 @@ macro_rules! object_methods {
 
         /// Deletes its attribute `name`.
         pub fn delete_attr(&self, name: impl AsRef<[u8]>) -> $crate::Result<()> {
-            self.inner.delete_attribute(name.as_ref()).map_err(|error| self.blame(error))
+            self.inner.delete_attribute(name.as_ref()).map_err(|error| self.inner.blame(error))
         }
 
         /// Renames its attribute `name`.
         pub fn rename_attr(&self, name: impl AsRef<[u8]>, new_name: impl AsRef<[u8]>) -> $crate::Result<()> {
-            self.inner.rename_attribute(name.as_ref(), new_name.as_ref()).map_err(|error| self.blame(error))
-        }
-
-        /// Adds the file and the object to an error.
-        #[cold]
-        pub(crate) fn blame(&self, error: $crate::Error) -> $crate::Error {
-            $crate::object::blame(&self.inner, &self.path, error)
+            self.inner.rename_attribute(name.as_ref(), new_name.as_ref()).map_err(|error| self.inner.blame(error))
         }
     };
 }
@@ -106,7 +97,7 @@ macro_rules! object_traits {
     ($handle:ident) => {
         impl std::fmt::Debug for $handle {
             fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-                $crate::object::describe(&self.inner, &self.path, out)
+                write!(out, "<{} {:?} in {:?}>", self.inner.kind().name(), self.inner.name(), self.inner.file().name())
             }
         }
 
@@ -121,48 +112,10 @@ macro_rules! object_traits {
 
         impl From<&$handle> for $crate::Object {
             fn from(handle: &$handle) -> Self {
-                Self { inner: pentad_engine::Object::clone(&handle.inner), path: handle.path.clone() }
+                Self { inner: pentad_engine::Object::clone(&handle.inner) }
             }
         }
     };
-}
-
-/// The way by which a handle was reached, which saves searching the file for its name. Empty if there is none.
-#[derive(Clone, Default)]
-pub(crate) struct Trail(BString);
-
-impl Trail {
-    pub fn root() -> Self {
-        Self("/".into())
-    }
-
-    #[inline]
-    pub fn join(&self, path: &[u8]) -> Self {
-        Self(match (&self.0[..], path) {
-            (_, [b'/', ..]) => path.into(),
-            ([], _) => BString::default(),
-            ([.., b'/'], _) => [&self.0, path].concat().into(),
-            _ => [&self.0, &b"/"[..], path].concat().into(),
-        })
-    }
-}
-
-/// The trail if it still leads to `object`, and otherwise any path that does.
-pub(crate) fn current_path(object: &engine::Object, trail: &Trail) -> BString {
-    if !trail.0.is_empty() && object.open(&trail.0).is_ok_and(|found| found == *object) {
-        let names: Vec<_> = trail.0.split_str("/").filter(|name| !matches!(name, [] | [b'.'])).collect();
-        return [&b"/"[..], &bstr::join("/", names)].concat().into();
-    }
-    object.path().ok().flatten().unwrap_or_default()
-}
-
-pub(crate) fn blame(object: &engine::Object, trail: &Trail, error: Error) -> Error {
-    let error = error.in_file(object.file().name());
-    if error.object().is_some() { error } else { error.in_object(&current_path(object, trail)) }
-}
-
-pub(crate) fn describe(object: &engine::Object, trail: &Trail, out: &mut fmt::Formatter) -> fmt::Result {
-    write!(out, "<{} {:?} in {:?}>", object.kind().name(), current_path(object, trail), object.file().name())
 }
 
 /// The encoding to record for a name.
@@ -175,7 +128,6 @@ pub(crate) fn charset(name: &[u8]) -> Charset {
 #[derive(Clone)]
 pub struct Object {
     pub(crate) inner: engine::Object,
-    pub(crate) path: Trail,
 }
 
 object_traits!(Object);
@@ -189,8 +141,8 @@ impl Object {
     /// It as a group, if it is one.
     #[inline]
     pub fn into_group(self) -> Result<Group> {
-        let inner = self.inner.clone().into_group().map_err(|error| self.blame(error))?;
-        Ok(Group { inner, path: self.path })
+        let inner = self.inner.clone().into_group().map_err(|error| self.inner.blame(error))?;
+        Ok(Group { inner })
     }
 
     /// It as a dataset, if it is one.
@@ -202,14 +154,14 @@ impl Object {
     /// It as a dataset, with a choice of cache size and of where its other files are.
     #[inline]
     pub fn into_dataset_with(self, access: &crate::DatasetAccess) -> Result<Dataset> {
-        let inner = self.inner.clone().into_dataset(access).map_err(|error| self.blame(error))?;
-        Ok(Dataset::new(inner, self.path))
+        let inner = self.inner.clone().into_dataset(access).map_err(|error| self.inner.blame(error))?;
+        Ok(Dataset::new(inner))
     }
 
     /// It as a named type, if it is one.
     pub fn into_named_type(self) -> Result<NamedType> {
-        let inner = self.inner.clone().into_named_type().map_err(|error| self.blame(error))?;
-        Ok(NamedType { inner, path: self.path })
+        let inner = self.inner.clone().into_named_type().map_err(|error| self.inner.blame(error))?;
+        Ok(NamedType { inner })
     }
 
     object_methods!();
@@ -219,16 +171,11 @@ impl Object {
 #[derive(Clone)]
 pub struct NamedType {
     pub(crate) inner: engine::NamedType,
-    pub(crate) path: Trail,
 }
 
 object_traits!(NamedType);
 
 impl NamedType {
-    pub(crate) fn unplaced(inner: engine::NamedType) -> Self {
-        Self { inner, path: Trail::default() }
-    }
-
     /// The type itself.
     pub fn dtype(&self) -> &Datatype {
         self.inner.datatype()

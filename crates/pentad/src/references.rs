@@ -4,7 +4,6 @@ use pentad_array::Selection as Elements;
 use pentad_format::reference::{self, Part};
 use pentad_format::{Decoder, Encoder};
 
-use crate::object::Trail;
 use crate::types::{Reference, RegionReference};
 use crate::{Attribute, Dataset, Error, File, Object, Result, Selection};
 
@@ -41,7 +40,7 @@ impl File {
     /// # Ok::<(), pentad::Error>(())
     /// ```
     pub fn dereference(&self, reference: &impl AsRef<reference::Reference>) -> Result<Object> {
-        Ok(Object { inner: self.engine().dereference(reference.as_ref())?, path: Trail::default() })
+        Ok(Object { inner: self.engine().dereference(reference.as_ref())? })
     }
 
     /// Opens the dataset that a reference points into, and gives the elements that it means.

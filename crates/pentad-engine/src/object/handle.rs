@@ -1,7 +1,7 @@
 //! Handles of open objects.
 
 use std::ops::Deref;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use pentad_format::Address;
 use pentad_format::header::{Header, MessageKind};
@@ -60,6 +60,8 @@ struct Open {
     file: File,
     address: Address,
     kind: ObjectKind,
+    /// The path from the root by which it was reached, if a face has noted that.
+    trail: OnceLock<Box<[u8]>>,
 }
 
 /// An object that has been counted as open under the lock, and must become an [`Object`] outside it.
@@ -93,7 +95,7 @@ impl Pinned {
 
     #[inline]
     pub fn into_object(self, file: &File) -> Object {
-        Object(Arc::new(Open { file: file.clone(), address: self.address, kind: self.kind }))
+        Object(Arc::new(Open { file: file.clone(), address: self.address, kind: self.kind, trail: OnceLock::new() }))
     }
 }
 
@@ -144,14 +146,9 @@ impl Object {
         self.kind().require(kind).map_err(|error| error.in_file(self.file().name()))
     }
 
-    /// Names the file and this object in `error`. It searches for the path, so call it outside the lock.
-    #[cold]
-    pub(crate) fn blame(&self, error: Error) -> Error {
-        let error = error.in_file(self.file().name());
-        match error.object().is_none().then(|| self.path()) {
-            Some(Ok(Some(path))) => error.in_object(&path),
-            _ => error,
-        }
+    #[inline]
+    pub(super) fn trail(&self) -> &OnceLock<Box<[u8]>> {
+        &self.0.trail
     }
 
     /// It as a group, if it is one.

@@ -20,6 +20,7 @@ mod rollback;
 mod shared;
 mod space;
 mod spec;
+mod trail;
 mod visit;
 
 use foldhash::{HashMap, HashSet};

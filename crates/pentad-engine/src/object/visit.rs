@@ -1,6 +1,6 @@
 //! Walking a tree of groups, depth first as libhdf5 does.
 
-use bstr::{BStr, BString, ByteSlice};
+use bstr::{BStr, ByteSlice};
 use foldhash::HashSet;
 use pentad_format::Address;
 
@@ -157,24 +157,5 @@ impl Group {
             }
         }
         Ok(true)
-    }
-}
-
-impl Object {
-    /// A path of hard links to it from its file's root, if there is one. This searches the file.
-    pub fn path(&self) -> Result<Option<BString>> {
-        let root = self.file().root()?;
-        let mut found = (*root == *self).then(|| "/".into());
-        if found.is_none() {
-            root.visit(Order::Native, &mut |visit| {
-                if visit.link.target != Target::Hard(self.address()) {
-                    let is_elsewhere = visit.object.is_some_and(|object| object.file != self.file());
-                    return Ok(if is_elsewhere { Flow::Skip } else { Flow::Continue });
-                }
-                found = Some([b"/", visit.path.as_bytes()].concat().into());
-                Ok(Flow::Stop)
-            })?;
-        }
-        Ok(found)
     }
 }

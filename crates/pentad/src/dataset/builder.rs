@@ -155,7 +155,8 @@ impl<'a> DatasetBuilder<'a> {
         let inner = parent.inner.create_dataset(path, &spec, &link_spec(path), &access)?;
         // What is wrong with a source is for a read to report.
         let _ = inner.follow_sources();
-        let dataset = Dataset { inner, path: parent.path.join(path), rules, is_collective: false };
+        inner.note_trail(&parent.inner, path);
+        let dataset = Dataset { inner, rules, is_collective: false };
         if let Some(Err(error)) = data.map(|data| data.write(Transfer::whole(&dataset))) {
             // The write's error is the one to report, and a file that cannot unlink will not commit either.
             let _ = parent.unlink(path);

@@ -20,10 +20,9 @@ pub use self::blocks::Block;
 pub use self::builder::DatasetBuilder;
 pub use self::mapped::{VirtualMapping, VirtualSource};
 use crate::filters::FilterSpec;
-use crate::object::Trail;
 use crate::transfer::{Container, Transfer, Way};
 use crate::types::Element;
-use crate::{Datatype, H5Type, NamedType, Result, Selection, Value};
+use crate::{Datatype, Error, H5Type, NamedType, Result, Selection, Value};
 
 /// An array of any number of axes, which may be far larger than memory.
 ///
@@ -47,7 +46,6 @@ use crate::{Datatype, H5Type, NamedType, Result, Selection, Value};
 #[derive(Clone)]
 pub struct Dataset {
     pub(crate) inner: engine::Dataset,
-    pub(crate) path: Trail,
     rules: Rules,
     pub(crate) is_collective: bool,
 }
@@ -77,8 +75,13 @@ fn dims(sizes: &[usize]) -> Dims {
 
 impl Dataset {
     #[inline]
-    pub(crate) fn new(inner: engine::Dataset, path: Trail) -> Self {
-        Self { inner, path, rules: Rules::Exact, is_collective: false }
+    pub(crate) fn new(inner: engine::Dataset) -> Self {
+        Self { inner, rules: Rules::Exact, is_collective: false }
+    }
+
+    #[cold]
+    fn blame(&self, error: Error) -> Error {
+        self.inner.blame(error)
     }
 
     container_methods!();

@@ -2,7 +2,6 @@
 
 use super::Dataset;
 use crate::Result;
-use crate::object::Trail;
 
 impl Dataset {
     /// Makes `scale`, another dataset in the same file, give the coordinates along `axis`.
@@ -36,7 +35,7 @@ impl Dataset {
 
     /// The scales of `axis`, in the order of their attachment.
     pub fn scales(&self, axis: usize) -> Result<Vec<Self>> {
-        Ok(self.inner.scales(axis)?.into_iter().map(|scale| Self::new(scale, Trail::default())).collect())
+        Ok(self.inner.scales(axis)?.into_iter().map(Self::new).collect())
     }
 
     /// Marks it as a scale, with a name for people to read. Attaching it marks it too, without a name.

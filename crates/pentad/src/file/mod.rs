@@ -12,7 +12,6 @@ use pentad_engine as engine;
 
 pub use self::builder::FileBuilder;
 pub use self::versions::Transaction;
-use crate::object::Trail;
 use crate::{Bounds, Group, Result};
 
 /// An open HDF5 file, which acts as its root [`Group`].
@@ -69,7 +68,7 @@ impl File {
     }
 
     pub(crate) fn from_engine(file: &engine::File) -> Result<Self> {
-        Ok(Self { root: Group { inner: file.root()?, path: Trail::root() } })
+        Ok(Self { root: Group { inner: file.root()? } })
     }
 
     pub(crate) fn engine(&self) -> &engine::File {
