@@ -8,7 +8,33 @@ use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
 
-use crate::{ErrorKind, Result};
+use crate::driver::{CoreSpec, DriverSpec};
+use crate::{Core, Error, ErrorKind};
+
+/// The setting that names further folders, for one way in which a file refers to others.
+#[derive(Clone, Copy)]
+pub(crate) enum Prefix {
+    Links,
+    Storage,
+    Sources,
+}
+
+impl Prefix {
+    /// Its environment variable.
+    pub fn variable(self) -> &'static str {
+        ["HDF5_EXT_PREFIX", "HDF5_EXTFILE_PREFIX", "HDF5_VDS_PREFIX"][self as usize]
+    }
+
+    /// The error that tells the user how to allow `path`.
+    pub fn refusal(self, path: &Path) -> Error {
+        let setting = match self {
+            Self::Links => "the external link prefix or HDF5_EXT_PREFIX",
+            Self::Storage => "the external file prefix or HDF5_EXTFILE_PREFIX",
+            Self::Sources => "the virtual prefix or HDF5_VDS_PREFIX",
+        };
+        ErrorKind::Confined { path: path.to_owned(), setting }.into()
+    }
+}
 
 /// The paths that this process gave.
 struct Given {
@@ -35,13 +61,25 @@ pub fn expand_origin(prefix: &Path, folder: &Path) -> PathBuf {
     prefix.strip_prefix("${ORIGIN}").map_or(prefix.into(), |rest| folder.join(rest))
 }
 
+impl Core {
+    /// The folder whose files this one may use. An image or a stream has none, whatever name it was given.
+    pub(crate) fn own_folder(&self) -> Option<&Path> {
+        let is_there = match &self.access().driver {
+            DriverSpec::Core(CoreSpec { image: Some(_), backing_store: false }) | DriverSpec::Remote(_) => false,
+            DriverSpec::Family(_) | DriverSpec::Multi(_) => true,
+            _ if self.driver().system_file().is_some() => true,
+            _ => self.name().file_name().is_some_and(|own| self.folder().join(own).is_file()),
+        };
+        is_there.then(|| self.folder())
+    }
+}
+
 /// Where `path` really leads, if that is inside one of `folders` or was given by this process.
-/// `setting` tells the user how to allow another folder. Open the result, not `path`.
-pub(crate) fn confine(path: &Path, folders: &[&Path], setting: &'static str) -> Result<PathBuf> {
+pub(crate) fn confine(path: &Path, folders: &[&Path]) -> Option<PathBuf> {
     let is_allowed = |real: &PathBuf| {
         folders.iter().filter_map(|folder| resolve(folder)).any(|folder| real.starts_with(folder)) || is_given(real)
     };
-    resolve(path).filter(is_allowed).ok_or_else(|| ErrorKind::Confined { path: path.to_owned(), setting }.into())
+    resolve(path).filter(is_allowed)
 }
 
 /// Follows `..` and symbolic links, also where the last parts of `path` do not exist yet.
@@ -68,7 +106,7 @@ mod tests {
         std::fs::write(&outside, "").unwrap();
         symlink(&outside, home.join("link")).unwrap();
         symlink(root.path().join("absent"), home.join("dangling")).unwrap();
-        let allows = |path: &Path| confine(path, &[&home], "a prefix").is_ok();
+        let allows = |path: &Path| confine(path, &[&home]).is_some();
 
         assert!(allows(&home.join("new/data.raw")));
         for escape in ["../outside.raw", "link", "dangling", "new/../../outside.raw"] {

@@ -13,6 +13,11 @@ fn files_survive_kills_forks_and_exits() {
 }
 
 #[test]
+fn loaders_fork_beside_threads_and_open_thousands_of_files() {
+    assert_eq!(python_on_pentad("loaders.py", tempfile::tempdir().unwrap().path(), &[]), "done\n");
+}
+
+#[test]
 fn c_and_python_have_transactions_and_versions() {
     let (folder, package) = (tempfile::tempdir().unwrap(), workspace().join("python"));
     assert_eq!(python_on_pentad("versions.py", folder.path(), &[package.to_str().unwrap()]), "done\n");

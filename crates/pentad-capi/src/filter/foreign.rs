@@ -67,7 +67,9 @@ impl Foreign {
         chunk: &ChunkShape,
     ) -> Result<(c_int, Parameters)> {
         let list = id::Owned::new(match CREATION.get() {
-            H5P_DEFAULT => plist::dataset::wrap(Storage { creation: self.plain_creation(chunk)?, ..Storage::default() })?,
+            H5P_DEFAULT => {
+                plist::dataset::wrap(Storage { creation: self.plain_creation(chunk)?, ..Storage::default() })?
+            }
             given => plist::H5Pcopy(given)?,
         });
         let own = || {

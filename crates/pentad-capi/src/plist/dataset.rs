@@ -43,7 +43,8 @@ pub fn creation(list: hid_t) -> Result<DatasetCreation> {
 
 /// The creation list of a dataset.
 pub fn wrap(mut storage: Storage) -> Result<hid_t> {
-    let (spec, pipeline) = (std::mem::take(&mut storage.creation.object), std::mem::take(&mut storage.creation.pipeline));
+    let (spec, pipeline) =
+        (std::mem::take(&mut storage.creation.object), std::mem::take(&mut storage.creation.pipeline));
     create(Kind::DatasetCreate, Parts::default().with(ObjectCreation { spec, pipeline }).with(storage))
 }
 

@@ -20,7 +20,7 @@ use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
-use std::sync::{Arc, OnceLock, Weak};
+use std::sync::{Arc, Weak};
 
 use parking_lot::{Mutex, RwLock};
 use pentad_format::datatype::Placement;
@@ -33,6 +33,7 @@ pub use self::recover::{Recovered, recover};
 use self::transaction::Ticket;
 pub use self::transaction::Transaction;
 pub use self::versions::Version;
+use crate::confine::Prefix;
 use crate::driver::RemoteSpec;
 use crate::meta::Meta;
 use crate::storage::Storage;
@@ -40,7 +41,15 @@ use crate::{Access, Error, ErrorKind, Result};
 
 /// An open HDF5 file. Clones share it; dropping the last one commits and closes it.
 #[derive(Clone)]
-pub struct File(Arc<Handle>, Ticket);
+pub struct File(Arc<Handle>, Standing);
+
+/// What one handle, and each that is opened from it, may do.
+#[derive(Clone, Copy, Default)]
+struct Standing {
+    ticket: Ticket,
+    /// If it came through a link that may not write to the file, the setting that would allow that.
+    confined_by: Option<Prefix>,
+}
 
 /// What users' clones count. Background work holds the [`Core`] instead, so it never delays a close.
 struct Handle {
@@ -55,7 +64,7 @@ pub(crate) struct WeakFile(Weak<Handle>);
 
 impl WeakFile {
     pub fn upgrade(&self) -> Option<File> {
-        Some(File(self.0.upgrade()?, Ticket::default()))
+        Some(File(self.0.upgrade()?, Standing::default()))
     }
 }
 
@@ -76,8 +85,6 @@ pub struct Core {
     gate: RwLock<Committed>,
     poison: Poison,
     is_swmr: AtomicBool,
-    /// If it is read-only because a link may not write to it, the setting that would allow that.
-    confined_by: OnceLock<&'static str>,
 }
 
 impl Deref for File {
@@ -106,7 +113,7 @@ impl std::fmt::Debug for File {
 
 impl File {
     fn new(core: Core, registration: Option<registry::Registration>) -> Self {
-        let file = Self(Arc::new(Handle { core: Arc::new(core), registration, _origin: None }), Ticket::default());
+        let file = Self(Arc::new(Handle { core: Arc::new(core), registration, _origin: None }), Standing::default());
         if let Some(registration) = &file.0.registration {
             registration.publish(&file);
         }
@@ -121,6 +128,27 @@ impl File {
     #[inline]
     pub fn id(&self) -> usize {
         self.0.core.id
+    }
+
+    /// A handle that changes nothing, since the link to the file leads outside the folders that `setting` allows.
+    pub(crate) fn confined_by(mut self, setting: Prefix) -> Self {
+        self.1.confined_by = Some(setting);
+        self
+    }
+
+    pub(crate) fn is_confined(&self) -> bool {
+        self.1.confined_by.is_some()
+    }
+
+    /// Fails unless changes are allowed through this handle.
+    #[inline]
+    pub fn check_writable(&self) -> Result<()> {
+        self.check_unconfined().and_then(|()| self.0.core.check_writable())
+    }
+
+    #[inline]
+    fn check_unconfined(&self) -> Result<()> {
+        self.1.confined_by.map_or(Ok(()), |setting| Err(setting.refusal(&self.name).in_file(&self.name)))
     }
 
     /// The state alone, for work that must not keep the file open.
@@ -151,7 +179,6 @@ impl Core {
             gate: RwLock::new(Committed::new(&meta)),
             meta: Mutex::new(meta),
             poison: Poison::default(),
-            confined_by: OnceLock::new(),
         })
     }
 
@@ -279,10 +306,7 @@ impl Core {
         let kind = match self.is_writable() {
             true if !self.storage.store.is_inherited() => return Ok(()),
             true => ErrorKind::Store(pentad_store::Error::Forked),
-            false => self
-                .confined_by
-                .get()
-                .map_or(ErrorKind::ReadOnly, |setting| ErrorKind::Confined { path: self.name.clone(), setting }),
+            false => ErrorKind::ReadOnly,
         };
         Err(Error::from(kind).in_file(&self.name))
     }
@@ -290,11 +314,6 @@ impl Core {
     #[inline]
     fn check_unpoisoned(&self) -> Result<()> {
         self.poison.cause().map_or(Ok(()), |cause| Err(Error::from(ErrorKind::Poisoned(cause)).in_file(&self.name)))
-    }
-
-    /// Records that the file is read-only because the link to it leads outside the folders that `setting` allows.
-    pub(crate) fn note_confined(&self, setting: &'static str) {
-        self.confined_by.get_or_init(|| setting);
     }
 
     /// Rules out committing what has changed since the last flush, because of `cause`.

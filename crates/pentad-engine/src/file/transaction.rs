@@ -8,7 +8,7 @@ use std::thread::{self, ThreadId};
 use parking_lot::RwLockWriteGuard;
 
 use super::commit::{Committed, Occasion};
-use super::{Core, File};
+use super::{Core, File, Standing};
 use crate::meta::Savepoint;
 use crate::{Error, Result, dataset, object};
 
@@ -63,7 +63,7 @@ impl File {
         self.commit(&mut committed, Occasion::Flush)?;
         let (ticket, savepoint) = (Ticket(TICKETS.fetch_add(1, Relaxed)), self.view(|meta| meta.savepoint())?);
         committed.transaction = Some(Box::new(Underway { ticket, thread, ended: Arc::default(), savepoint }));
-        Ok(Transaction { file: Self(self.0.clone(), ticket) })
+        Ok(Transaction { file: Self(self.0.clone(), Standing { ticket, ..self.1 }) })
     }
 
     /// Takes the gate alone, once no transaction is open. Inside one, it says that `consequence`.
@@ -71,7 +71,7 @@ impl File {
         loop {
             let committed = self.gate.write();
             let Some(underway) = &committed.transaction else { return Ok(committed) };
-            if underway.includes(self.1) {
+            if underway.includes(self.1.ticket) {
                 return Err(Error::invalid(format!("a transaction is open, so {consequence}")).in_file(self.name()));
             }
             let ended = underway.ended.clone();
@@ -83,13 +83,16 @@ impl File {
     /// Runs one whole operation, which no commit will cut in two, once no other thread's transaction is open.
     #[inline]
     pub(crate) fn change<T>(&self, operation: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.check_unconfined()?;
         loop {
             self.check_may_write()?;
             // Recursive, because a user's converter or filter may make changes of its own.
             let committed = self.gate.read_recursive();
             let _admission = match &committed.transaction {
                 None => None,
-                Some(underway) if underway.includes(self.1) => Some(Admission(ADMITTED.replace(underway.ticket))),
+                Some(underway) if underway.includes(self.1.ticket) => {
+                    Some(Admission(ADMITTED.replace(underway.ticket)))
+                }
                 Some(underway) => {
                     let ended = underway.ended.clone();
                     drop(committed);
@@ -131,7 +134,9 @@ impl Transaction {
         let file = &self.file;
         file.check_may_write()?;
         let mut committed = file.gate.write();
-        let Some(underway) = committed.transaction.take_if(|underway| underway.ticket == file.1) else { return Ok(()) };
+        let Some(underway) = committed.transaction.take_if(|underway| underway.ticket == file.1.ticket) else {
+            return Ok(());
+        };
         // Those who wait go on to wait for the gate.
         underway.ended.get_or_init(|| ());
         let outcome = if keeps { file.commit(&mut committed, Occasion::Flush) } else { Ok(()) };

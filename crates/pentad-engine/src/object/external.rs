@@ -6,35 +6,30 @@ use bstr::ByteSlice;
 use pentad_format::reference::Reference;
 
 use super::{Group, LinkAccess, Object};
-use crate::confine::{confine, expand_origin, trust};
+use crate::confine::{Prefix, confine, expand_origin, trust};
 use crate::{Access, Error, ErrorKind, File, Result};
 
 /// How the file that another one names is found.
 pub(crate) struct Search<'a> {
-    /// The environment variable that lists folders to look in.
-    variable: &'static str,
-    /// How to allow writes in another folder.
-    setting: &'static str,
+    setting: Prefix,
     prefix: Option<&'a Path>,
     options: &'a LinkAccess,
 }
 
 impl<'a> Search<'a> {
     fn for_links(options: &'a LinkAccess) -> Self {
-        let (variable, setting) = ("HDF5_EXT_PREFIX", "the external link prefix or HDF5_EXT_PREFIX");
-        Self { variable, setting, prefix: options.external_prefix.as_deref(), options }
+        Self { setting: Prefix::Links, prefix: options.external_prefix.as_deref(), options }
     }
 
     /// For the sources of a virtual dataset.
     pub fn for_sources(prefix: Option<&'a Path>) -> Self {
         static OPTIONS: LinkAccess = LinkAccess::DEFAULT;
-        let (variable, setting) = ("HDF5_VDS_PREFIX", "the virtual prefix or HDF5_VDS_PREFIX");
-        Self { variable, setting, prefix, options: &OPTIONS }
+        Self { setting: Prefix::Sources, prefix, options: &OPTIONS }
     }
 
     /// The folders that the user named. `${ORIGIN}` at the start of one is that of `parent`.
     fn prefixes(&self, parent: &File) -> Vec<PathBuf> {
-        let list = std::env::var_os(self.variable).unwrap_or_default();
+        let list = std::env::var_os(self.setting.variable()).unwrap_or_default();
         let all = std::env::split_paths(&list).chain(self.prefix.map(Path::to_owned));
         all.filter(|folder| !folder.as_os_str().is_empty())
             .map(|folder| expand_origin(&folder, parent.folder()))
@@ -44,7 +39,8 @@ impl<'a> Search<'a> {
     /// Opens the file that `parent` calls `name`, if there is one. It is read-only if `parent` may not write to it.
     pub fn open(&self, parent: &File, name: &[u8], access: &Access) -> Result<Option<File>> {
         let prefixes = self.prefixes(parent);
-        let folders: Vec<&Path> = prefixes.iter().map(PathBuf::as_path).chain([parent.folder()]).collect();
+        let own = parent.own_folder().filter(|_| !parent.is_confined());
+        let folders: Vec<&Path> = prefixes.iter().map(PathBuf::as_path).chain(own).collect();
         let mut failure = None;
         for candidate in candidates(parent, &name.to_path_lossy(), &prefixes) {
             match open_candidate(&candidate, &folders, access, self) {
@@ -82,7 +78,7 @@ pub(crate) fn trust_name(parent: &File, name: &[u8]) {
 
 /// Whether [`trust_name`] was told of `name`.
 pub(crate) fn is_trusted_name(parent: &File, name: &[u8]) -> bool {
-    confine(&parent.folder().join(name.to_path_lossy()), &[], "").is_ok()
+    confine(&parent.folder().join(name.to_path_lossy()), &[]).is_some()
 }
 
 /// Opens the file that a link in `parent` names. One that the link may not write to is opened read-only.
@@ -118,19 +114,21 @@ fn open_candidate(path: &Path, folders: &[&Path], access: &Access, search: &Sear
         Some(hooks) => hooks.open_external(path, access),
         None => File::open(path, access),
     };
-    let is_confined = access.store.writable && confine(path, folders, setting).is_err();
-    if !is_confined {
+    // Opening a pipe or a device could block, or worse.
+    if path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir()) {
+        return Err(Error::invalid("it is not a plain file").in_file(path));
+    }
+    let is_allowed = || confine(path, folders).is_some();
+    if access.store.writable && is_allowed() {
         match open(access) {
             // It can still be read if the system, or another user of it, rules out writing.
-            Err(error) if access.store.writable && !is_missing(&error) && options.external_writable.is_none() => {}
+            Err(error) if !is_missing(&error) && options.external_writable.is_none() => {}
             outcome => return outcome,
         }
     }
     let mut read_only = access.clone();
     read_only.store.writable = false;
     let file = open(&read_only)?;
-    if is_confined {
-        file.note_confined(setting);
-    }
-    Ok(file)
+    // If this process has the file open for writing, that is what it gets.
+    Ok(if (access.store.writable || file.is_writable()) && !is_allowed() { file.confined_by(setting) } else { file })
 }

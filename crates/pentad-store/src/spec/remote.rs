@@ -67,7 +67,7 @@ impl RemoteSpec {
 
     /// Allows only the server or bucket of `url` from now on.
     pub fn confine_to(&mut self, url: &Path) {
-        self.within = Some(url.to_string_lossy().split_inclusive('/').take(3).collect());
+        self.within = Some(url.to_string_lossy().split('/').take(3).flat_map(|part| [part, "/"]).collect());
     }
 
     pub(super) fn open(&self, name: &Path, mode: Mode) -> io::Result<Box<dyn Driver>> {

@@ -1,14 +1,17 @@
 //! The Rust API as its users meet it, with h5py on the other side.
 
 mod append;
+mod confinement;
 mod drivers;
 mod errors;
 mod filters;
 mod format;
+mod leaks;
 mod objects;
 mod parallel;
 mod selections;
 mod storage;
+mod stress;
 mod swmr;
 mod transactions;
 mod types;

@@ -9,20 +9,17 @@ use bstr::ByteSlice;
 use parking_lot::Mutex;
 use pentad_format::external_files::{ExternalFiles, Slot};
 
-use crate::confine::{confine, expand_origin, trust};
+use crate::confine::{Prefix, confine, expand_origin, trust};
 use crate::heap::local::LocalHeap;
 use crate::meta::Meta;
 use crate::{Core, Error, ExternalFile, Result};
-
-const VARIABLE: &str = "HDF5_EXTFILE_PREFIX";
-const SETTING: &str = "the external file prefix or HDF5_EXTFILE_PREFIX";
 
 pub(in crate::dataset) struct External {
     pub files: Vec<ExternalFile>,
     /// Where each file's range ends in the dataset, saturating.
     ends: Vec<u64>,
-    /// The folder of the dataset's own file.
-    folder: PathBuf,
+    /// The folder of the dataset's own file, if that is in one.
+    folder: Option<PathBuf>,
     prefix: Option<PathBuf>,
     /// The file that the present call last used: its number, whether it can be written, and its handle.
     open: Mutex<Option<(usize, bool, fs::File)>>,
@@ -48,10 +45,11 @@ impl External {
             ends.push(ends.last().map_or(size, |end| end.saturating_add(size)));
         }
         // As in libhdf5, the environment overrides the program.
-        let chosen = std::env::var_os(VARIABLE).filter(|value| !value.is_empty()).map(PathBuf::from);
+        let chosen = std::env::var_os(Prefix::Storage.variable()).filter(|value| !value.is_empty()).map(PathBuf::from);
         let prefix = chosen.as_deref().or(prefix).filter(|prefix| !prefix.as_os_str().is_empty());
         let expand = |prefix| expand_origin(prefix, core.folder());
-        Ok(Self { files, ends, folder: core.folder().into(), prefix: prefix.map(expand), open: Mutex::default() })
+        let folder = core.own_folder().map(Path::to_owned);
+        Ok(Self { files, ends, folder, prefix: prefix.map(expand), open: Mutex::default() })
     }
 
     /// The bytes that the files have room for.
@@ -72,17 +70,17 @@ impl External {
     /// libhdf5 counts a name from the prefix or the working directory. Failing that, the file may lie beside ours.
     fn path(&self, file: &ExternalFile, writes: bool) -> PathBuf {
         let name = file.name.to_path_lossy();
-        let beside = self.folder.join(&name);
-        match &self.prefix {
-            Some(prefix) => prefix.join(name),
-            None if !name.exists() && (beside.exists() || (!writes && name.is_relative())) => beside,
-            None => name.into(),
+        match (&self.prefix, self.folder.as_ref().map(|folder| folder.join(&name))) {
+            (Some(prefix), _) => prefix.join(name),
+            (_, Some(beside)) if !name.exists() && (beside.exists() || (!writes && name.is_relative())) => beside,
+            _ => name.into(),
         }
     }
 
     fn open(&self, file: &ExternalFile, writes: bool) -> Result<fs::File> {
-        let folders: Vec<&Path> = self.prefix.as_deref().into_iter().chain([&*self.folder]).collect();
-        let path = confine(&self.path(file, writes), &folders, SETTING)?;
+        let folders: Vec<&Path> = self.prefix.as_deref().into_iter().chain(self.folder.as_deref()).collect();
+        let path = self.path(file, writes);
+        let path = confine(&path, &folders).ok_or_else(|| Prefix::Storage.refusal(&path))?;
         // Opening a pipe or a device could block, or worse.
         if path.metadata().is_ok_and(|found| !found.is_file()) {
             return Err(Error::invalid(format!("the external file {:?} is not a plain file", file.name)));

@@ -146,10 +146,11 @@ impl Multi {
     fn find_member(&self, state: &State, entry: &Entry) -> io::Result<Arc<Member>> {
         let is_same = |given: &Entry| if entry.start == 0 { given.start == 0 } else { given.index == entry.index };
         let given = state.layout.entries.iter().zip(&state.members).find(|(given, _)| is_same(given));
+        let path = substitute(&entry.name, &self.name);
         match given {
             Some((given, member)) if member.driver.is_some() || given.name == entry.name => Ok(member.clone()),
-            _ if entry.is_beside_the_whole() => {
-                Member::open(&self.spec, entry.index, substitute(&entry.name, &self.name), self.mode).map(Arc::new)
+            _ if entry.is_beside_the_whole() && !path.is_symlink() => {
+                Member::open(&self.spec, entry.index, path, self.mode).map(Arc::new)
             }
             _ => {
                 let why = format!(
