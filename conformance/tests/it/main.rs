@@ -4,6 +4,7 @@
 
 mod check;
 mod crash;
+mod damaged;
 mod drop_in;
 mod install;
 mod listings;

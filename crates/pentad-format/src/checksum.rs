@@ -5,6 +5,12 @@ pub fn checksum(bytes: &[u8]) -> u32 {
     lookup3(bytes, 0)
 }
 
+/// Whether a stored checksum is the computed one. A fuzzer's build takes any, so that its changes reach what lies behind.
+#[inline]
+pub fn checksum_holds<T: PartialEq>(stored: T, computed: T) -> bool {
+    cfg!(fuzzing) || stored == computed
+}
+
 /// The little-endian lookup3 hash of `bytes` under `seed`.
 pub fn lookup3(bytes: &[u8], seed: u32) -> u32 {
     let start = 0xdead_beef_u32.wrapping_add(bytes.len() as u32).wrapping_add(seed);

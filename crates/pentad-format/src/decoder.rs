@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::{Address, Cause, Error, Result, Widths, checksum};
+use crate::{Address, Cause, Error, Result, Widths, checksum, checksum_holds};
 
 /// A cursor over one structure's bytes. Reading past the end is an error, never a panic.
 #[derive(Clone, Debug)]
@@ -168,6 +168,6 @@ impl<'a> Decoder<'a> {
     pub fn checksum(&mut self) -> Result<()> {
         let computed = checksum(&self.all[..self.position()]);
         let stored = self.u32()?;
-        if stored == computed { Ok(()) } else { Err(self.error(Cause::Checksum { stored, computed })) }
+        if checksum_holds(stored, computed) { Ok(()) } else { Err(self.error(Cause::Checksum { stored, computed })) }
     }
 }

@@ -47,7 +47,7 @@ pub mod reference;
 
 pub mod superblock;
 
-pub use checksum::{checksum, lookup3};
+pub use checksum::{checksum, checksum_holds, lookup3};
 pub use dataspace::{Dataspace, Dims, MAX_RANK, UNLIMITED};
 pub use datatype::Datatype;
 pub use decoder::Decoder;

@@ -15,12 +15,12 @@ use std::process::Command;
 use pentad_testkit::{Peer, dist, output, workspace};
 
 /// One of the programs in `tests/programs`.
-fn source(name: &str) -> PathBuf {
+pub fn source(name: &str) -> PathBuf {
     workspace().join("conformance/tests/programs").join(name)
 }
 
 /// Builds `source` on the libhdf5 under `prefix`, with `libraries` such as `hdf5_hl`.
-fn build(mut compiler: Command, source: &Path, prefix: &Path, libraries: &[&str], program: &Path) {
+pub fn build(mut compiler: Command, source: &Path, prefix: &Path, libraries: &[&str], program: &Path) {
     let lib = prefix.join("lib");
     compiler
         .arg("-fdiagnostics-plain-output")

@@ -4,7 +4,7 @@ use std::io;
 use std::ops::Range;
 use std::sync::Arc;
 
-use pentad_format::Address;
+use pentad_format::{Address, checksum_holds};
 use pentad_store::{Driver, Traits};
 
 use super::table::{ABSENT, Table, batches, checksum};
@@ -59,7 +59,7 @@ impl Image {
                 for block in bytes.chunks_mut(size) {
                     match self.table.0[number] {
                         ABSENT => block.fill(0),
-                        sum if sum != checksum(block) => return Err(self.lost(number as u64)),
+                        sum if !checksum_holds(sum, checksum(block)) => return Err(self.lost(number as u64)),
                         _ => {}
                     }
                     number += 1;

@@ -11,7 +11,7 @@ mod table;
 use std::ops::Range;
 
 use pentad_format::history::{Entry, Link, Record, Saved};
-use pentad_format::{Address, Cause, Decoder};
+use pentad_format::{Address, Cause, Decoder, checksum_holds};
 use pentad_store::digest;
 
 pub(crate) use self::image::Image;
@@ -55,7 +55,7 @@ impl History {
                 return Ok(None);
             }
             total = total.saturating_add(link.size);
-            if digest(&bytes) != link.checksum || total > meta.space.end() {
+            if !checksum_holds(link.checksum, digest(&bytes)) || total > meta.space.end() {
                 return Err(Error::damaged(NAME, link.address, "it is not the one that its link describes"));
             }
             let record =

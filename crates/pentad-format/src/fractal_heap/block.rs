@@ -1,7 +1,7 @@
 //! The blocks of a fractal heap. A direct one holds objects, an indirect one further blocks.
 
 use super::Shape;
-use crate::{Address, Cause, Decoder, Encoder, Error, Result, checksum};
+use crate::{Address, Cause, Decoder, Encoder, Error, Result, checksum, checksum_holds};
 
 const DIRECT: &str = "fractal heap direct block";
 
@@ -77,7 +77,7 @@ pub fn open_direct(image: &mut [u8], shape: &Shape, heap: Address, offset: u64) 
         let (at, stored) = (input.position(), input.u32()?);
         image[at..at + 4].fill(0);
         let computed = checksum(image);
-        if stored != computed {
+        if !checksum_holds(stored, computed) {
             return Err(Error::new(DIRECT, Cause::Checksum { stored, computed }));
         }
     }

@@ -53,10 +53,10 @@ fn seal(out: &mut Vec<u8>, from: usize, seed: u64) {
     out.extend(checksum.to_le_bytes());
 }
 
-/// The bytes before the checksum, if it is right.
+/// The bytes before the checksum, if it is right. A fuzzer's build takes any.
 fn unseal(bytes: &[u8], seed: u64) -> Option<&[u8]> {
     let (body, checksum) = bytes.split_last_chunk()?;
-    (XxHash3_64::oneshot_with_seed(seed, body) == u64::from_le_bytes(*checksum)).then_some(body)
+    (cfg!(fuzzing) || XxHash3_64::oneshot_with_seed(seed, body) == u64::from_le_bytes(*checksum)).then_some(body)
 }
 
 #[derive(Clone, Debug, Default)]
