@@ -5,6 +5,7 @@
 mod check;
 mod crash;
 mod damaged;
+mod deep;
 mod drop_in;
 mod install;
 mod listings;

@@ -107,6 +107,8 @@ impl Source for &Arena {
 impl Sink for Arena {
     fn store(&mut self, data: Option<&[u8]>, _: Item, descriptor: &mut [u8]) -> Result<()> {
         let descriptor: &mut [u8; 16] = descriptor.try_into().map_err(|_| foreign())?;
+        let no_memory = |_| Error::Indirect("the elements point to more than fits in memory".into());
+        self.bytes.try_reserve(data.map_or(0, <[u8]>::len)).map_err(no_memory)?;
         *descriptor = data.map_or([0; 16], |data| self.push(data));
         Ok(())
     }

@@ -29,6 +29,13 @@ pub trait Source {
 
     /// The reference that `descriptor` holds.
     fn load_reference(&mut self, descriptor: &[u8], kind: ReferenceKind) -> Result<Reference>;
+
+    /// Until the matching [`leave_sequence`](Self::leave_sequence), descriptors come from the sequence last loaded.
+    /// A source that does not trust them can thus bound what one element leads to.
+    fn enter_sequence(&mut self) {}
+
+    /// Ends the latest [`enter_sequence`](Self::enter_sequence).
+    fn leave_sequence(&mut self) {}
 }
 
 /// Keeps the data of elements that are being written, and makes their descriptors.

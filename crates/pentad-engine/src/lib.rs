@@ -15,6 +15,7 @@ mod file;
 mod heap;
 mod history;
 mod index;
+mod limits;
 mod meta;
 mod object;
 mod operation;

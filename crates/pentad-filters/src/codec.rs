@@ -81,6 +81,8 @@ impl Codec {
         let applied = || self.stages.iter().zip(0..u32::BITS).filter(|(_, bit)| mask >> bit & 1 == 0);
         let Scratch { front, back } = scratch;
         let (mut size, mut in_scratch, mut in_out) = (stored.len(), false, false);
+        // Each filter's bound is generous, and those of a long pipeline would multiply.
+        let most = out.len().saturating_mul(8).saturating_add(1 << 20);
         for (stage, bit) in applied().rev() {
             let filter = stage.filter()?;
             let failed = |why: Failure| Error::Decode {
@@ -94,7 +96,7 @@ impl Codec {
             }
             let input = &(if in_scratch { front.bytes() } else { stored })[..size];
             let output = match limit {
-                Some(limit) => back.room(limit).map_err(failed)?,
+                Some(limit) => back.room(limit.min(most)).map_err(failed)?,
                 None => &mut *out,
             };
             match filter.decode(&stage.step(self.verify, 1), input, output).map_err(failed)? {

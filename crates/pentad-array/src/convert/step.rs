@@ -113,7 +113,10 @@ fn convert_sequences([from, to]: [Item; 2], items: &Conversion, mut batch: Batch
         converted.clear();
         converted.try_reserve(size).map_err(|_| Error::Indirect("a sequence is too long for memory".into()))?;
         converted.resize(size, 0);
-        items.run(&loaded, &mut converted, count, context)?;
+        given(&mut context.source)?.enter_sequence();
+        let outcome = items.run(&loaded, &mut converted, count, context);
+        given(&mut context.source)?.leave_sequence();
+        outcome?;
         given(&mut context.sink)?.store(Some(&converted), to, dst)
     })
 }

@@ -1,5 +1,6 @@
 //! Selections as bytes, for region references, virtual datasets and `H5Sencode`.
 
+use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
 use pentad_format::{Bounds, Cause, Decoder, Encoder, Error, MAX_RANK, Release, Result, UNLIMITED};
@@ -7,6 +8,9 @@ use pentad_format::{Bounds, Cause, Decoder, Encoder, Error, MAX_RANK, Release, R
 use super::{Level, Points, Selection, Slice, spans};
 
 const STRUCTURE: &str = "selection";
+
+/// Blocks that cross each other can have a union as large as their number to the power of the rank.
+const MOST_CELLS: usize = 1 << 22;
 
 const NONE: u32 = 0;
 const POINTS: u32 = 1;
@@ -64,6 +68,9 @@ impl Selection {
         };
         let blocks: Option<Vec<_>> = corners.chunks_exact(2 * rank).map(block).collect();
         let blocks = blocks.ok_or_else(|| crate::Error::selection("a block of a selection ends before it starts"))?;
+        if !is_in_order(rank, corners) && count_cells(rank, corners) > MOST_CELLS {
+            return Err(crate::Error::selection("a selection has too many blocks that are out of order"));
+        }
         Ok(Self::from_tree(rank, spans::union(&mut blocks.iter().map(|block| &**block))))
     }
 
@@ -128,6 +135,24 @@ impl Selection {
         });
         Ok(())
     }
+}
+
+/// Whether each block lies behind the one before, on the first axis where they differ. libhdf5 lists them so.
+fn is_in_order(rank: usize, corners: &[u64]) -> bool {
+    let blocks = corners.chunks_exact(2 * rank);
+    blocks.clone().zip(blocks.skip(1)).all(|(a, b)| {
+        let differs = |&axis: &usize| (a[axis], a[rank + axis]) != (b[axis], b[rank + axis]);
+        (0..rank).find(differs).is_none_or(|axis| a[rank + axis] < b[axis])
+    })
+}
+
+/// Into how many cells the blocks' sides cut the space, which bounds the size of their union.
+fn count_cells(rank: usize, corners: &[u64]) -> usize {
+    let cuts = |axis: usize| {
+        let sides = corners.chunks_exact(2 * rank).flat_map(|block| [block[axis], block[rank + axis].wrapping_add(1)]);
+        sides.collect::<BTreeSet<_>>().len() - 1
+    };
+    (0..rank).map(cuts).fold(1, usize::saturating_mul)
 }
 
 fn encode_points(points: &Points, bounds: Bounds, out: &mut Encoder) -> Result<()> {

@@ -112,7 +112,7 @@ impl Printer {
             Selection::None => self.line("SELECTION NONE"),
             Selection::Points(_) => {
                 self.add("SELECTION POINT { ");
-                self.add_places(selection);
+                self.add_places(selection)?;
                 self.put(" }");
             }
             _ if let Some(slab) = selection.as_regular() => {
@@ -131,7 +131,7 @@ impl Printer {
                 self.pen.level += 1;
                 self.pen.start_line("", self.streams.outputs[0].buffer());
                 self.pen.level -= 1;
-                self.add_places(selection);
+                self.add_places(selection)?;
                 self.put("");
                 self.line("}");
             }

@@ -15,6 +15,9 @@ use crate::values::{BREAK, Extent, Pen, Source};
 /// The most datasets of references that are followed from one to the next.
 const MAX_DEPTH: usize = 64;
 
+/// The blocks of a regular hyperslab, times its rank. A few bytes describe any number, and the list is laid out whole.
+const MOST_NUMBERS: u64 = 1 << 23;
+
 impl Printer {
     /// Writes each reference on a line of its own.
     pub fn references(&mut self, source: Source) -> Result<()> {
@@ -85,7 +88,7 @@ impl Printer {
         self.put_pending(!is_first);
         self.indented(|this| {
             this.add(kind);
-            this.add_places(&selection);
+            this.add_places(&selection)?;
             this.line("");
             this.datatype_indented(dataset.datatype(), 1);
             this.dataspace(&dataset.dataspace());
@@ -104,7 +107,10 @@ impl Printer {
     }
 
     /// Adds the points of a selection, or the opposite corners of its boxes.
-    pub(super) fn add_places(&mut self, selection: &Selection) {
+    pub(super) fn add_places(&mut self, selection: &Selection) -> Result<()> {
+        let numbers = selection.block_count().saturating_mul(selection.rank().unwrap_or(0) as u64);
+        let is_listed = !matches!(selection, Selection::Slab(_));
+        ensure!(is_listed || numbers <= MOST_NUMBERS, "a selection has too many blocks to list");
         let (out, is_numbered, mut count) = (&mut self.pending, self.settings.numbers_regions, 0_u64);
         let mut add = |unit: &str, place: &dyn Text| {
             let separator = (count > 0).then_some(&[b',', BREAK, b' '][..]);
@@ -119,5 +125,6 @@ impl Printer {
             add("Blk", &(List(first, ","), ")-(", List(last, ",")));
             ControlFlow::Continue(())
         });
+        Ok(())
     }
 }

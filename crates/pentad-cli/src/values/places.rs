@@ -4,12 +4,12 @@ use std::os::unix::ffi::OsStrExt;
 
 use foldhash::HashMap;
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
-use pentad_engine::{File, Flow, Object, ObjectKind, Order};
-use pentad_format::Address;
+use pentad_engine::{File, Object, ObjectKind, Order};
 use pentad_format::datatype::ReferenceKind;
 use pentad_format::reference::{Part, Reference};
 
 use super::pen::FILLER;
+use crate::walk::Paths;
 use crate::console::{Name, Text};
 
 /// The tools print a pointer where we print an address. Ours counts as wide, so that lines break at the same places.
@@ -28,7 +28,7 @@ struct Files {
 struct Known {
     file: File,
     number: usize,
-    paths: Option<HashMap<Address, Vec<u8>>>,
+    paths: Option<Paths>,
 }
 
 /// The word for an object in DDL.
@@ -63,20 +63,8 @@ impl Places {
     /// Appends the path that libhdf5 would find first, if the object has one.
     fn write_path(&self, object: &Object, out: &mut Vec<u8>) {
         let Known { file, paths, .. } = &mut *self.known(object.file());
-        let paths = paths.get_or_insert_with(|| {
-            let mut paths = HashMap::from_iter([(file.root_address(), b"/".to_vec())]);
-            // Damage only leaves some objects without a path here. The walk that prints the file reports it.
-            let _ = file.root().and_then(|root| {
-                root.visit(Order::Native, &mut |visit| {
-                    if let Some(object) = visit.object {
-                        paths.entry(object.address).or_insert_with(|| [b"/", &**visit.path].concat());
-                    }
-                    Ok(Flow::Continue)
-                })
-            });
-            paths
-        });
-        paths.get(&object.address()).map(|path| Name(path)).append_to(out);
+        let path = paths.get_or_insert_with(|| Paths::find(file, Order::Native, false)).to(object.address());
+        path.as_deref().map(Name).append_to(out);
     }
 
     /// Appends what `reference` leads to from `file`, with the file's name, and returns that object.

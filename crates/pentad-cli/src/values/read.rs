@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use pentad_array::{Arena, MemoryMut, Rules, Selection};
 use pentad_engine::{Attribute, Dataset, File};
 use pentad_format::datatype::Class;
@@ -16,6 +16,9 @@ const BATCH: u64 = 1 << 19;
 
 /// The most bytes that are read at once so that no chunk is decoded twice.
 const LARGEST_BATCH: u64 = 64 << 20;
+
+/// An element's text is made whole, in many times its bytes, and one that was never written costs the file nothing.
+const LARGEST_ELEMENT: u64 = 32 << 20;
 
 /// Something that has elements.
 #[derive(Clone, Copy)]
@@ -70,6 +73,10 @@ impl<'a> Source<'a> {
         if count == 0 {
             return Ok(());
         }
+        ensure!(
+            size <= LARGEST_ELEMENT.max(self.file().size().saturating_mul(16)),
+            "an element of {size} bytes is too large to show, and far larger than its file"
+        );
         let Self::Dataset(dataset) = self else { return take(self.read_part(&Selection::All, count, datatype)?) };
         // What elements point to may be large, so such batches start small and follow what they find.
         let is_indirect = datatype.is_indirect();

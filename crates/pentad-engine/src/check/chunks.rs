@@ -12,6 +12,7 @@ use pentad_format::pipeline::Pipeline;
 use pentad_format::{Dataspace, Datatype, Dims};
 
 use super::{Checker, Id, Remark};
+use crate::limits::affords_all_threads;
 use crate::heap::global;
 use crate::index::chunks::{ChunkIndex, ChunkRecord};
 use crate::meta::{Meta, zeroed};
@@ -136,7 +137,7 @@ impl Checker<'_> {
         let (file, jobs, next) = (self.file, std::mem::take(&mut self.jobs), AtomicUsize::new(0));
         let end = file.size() - file.user_block();
         let may_share = !file.storage.store.driver().traits().calling_thread_only
-            && jobs.iter().all(|job| job.dataset.codec.is_thread_safe());
+            && jobs.iter().all(|job| job.dataset.codec.is_thread_safe() && affords_all_threads(job.dataset.size));
         let (heaps, failures) = (Mutex::new((&mut self.collections, &mut self.ledger)), Mutex::new(Vec::new()));
         pool::share::<Error>(if may_share { jobs.len().saturating_sub(1) } else { 0 }, &|| {
             let mut buffers = Buffers::default();

@@ -26,6 +26,10 @@ impl Claim {
 pub(super) struct Ledger(Vec<Claim>);
 
 impl Ledger {
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
     pub fn add(&mut self, owner: Id, kind: Option<Kind>, address: Address, len: u64) {
         match self.0.last_mut() {
             _ if len == 0 => {}

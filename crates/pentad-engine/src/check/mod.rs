@@ -84,6 +84,13 @@ impl Checker<'_> {
         while next < self.objects.len() {
             self.object(next)?;
             next += 1;
+            // Objects that share one index could otherwise fill the memory with the square of the file's size.
+            if self.ledger.len() as u64 > self.file.size() / 4 + 4096 {
+                let error = pentad_format::Error::invalid("file", "its objects claim the same bytes over and over");
+                self.is_partial = true;
+                self.note(FILE, None, error.into())?;
+                break;
+            }
         }
         self.decode_chunks()?;
         self.report.objects = self.objects.len() as u64;

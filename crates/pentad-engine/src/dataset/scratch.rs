@@ -29,6 +29,7 @@ pub(super) struct Room(pentad_filters::Buffer);
 impl Room {
     #[inline]
     pub fn room(&mut self, len: usize) -> Result<&mut [u8]> {
+        crate::limits::afford(len)?;
         self.0.room(len).map_err(|why| Error::limit(why.to_string()))
     }
 }

@@ -80,6 +80,7 @@ impl Source<'_> {
 
 /// A buffer whose size a file chose: too large a one is an error, not the end of the process.
 pub(crate) fn zeroed(len: usize) -> Result<Vec<u8>> {
+    crate::limits::afford(len)?;
     bytemuck::try_zeroed_vec(len).map_err(|()| Error::limit(format!("there is no memory for {len} bytes")))
 }
 

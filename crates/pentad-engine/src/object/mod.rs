@@ -67,6 +67,7 @@ pub(crate) struct Objects {
     cache_image: Option<(Address, u64)>,
     renames: attributes::Renames,
     listings: listing::Listings,
+    pub listed: crate::limits::Listed,
     mounts: mount::Mounts,
     /// Held while dimension scales change, since each change reads and rewrites several attributes.
     pub scale_edits: std::sync::Arc<parking_lot::Mutex<()>>,

@@ -4,6 +4,8 @@ use foldhash::{HashMap, HashSet};
 use pentad_engine::{File, Flow, Object, ObjectKind, Order, Visit};
 use pentad_format::Address;
 
+use crate::walk::Paths;
+
 /// The objects of the files that a dump has reached.
 pub struct Catalog {
     order: Order,
@@ -15,7 +17,7 @@ pub struct Catalog {
 struct Entry {
     file: File,
     shown: HashSet<Address>,
-    paths: Option<HashMap<Address, Vec<u8>>>,
+    paths: Option<Paths>,
     unnamed_types: Option<Vec<Address>>,
 }
 
@@ -35,19 +37,10 @@ impl Catalog {
     }
 
     /// The first path to `object`, if it has one.
-    pub fn path(&mut self, object: &Object) -> Option<&[u8]> {
+    pub fn path(&mut self, object: &Object) -> Option<Vec<u8>> {
         let (order, is_reversed) = (self.order, self.is_reversed);
         let Entry { file, paths, .. } = self.entry(object.file());
-        let paths = paths.get_or_insert_with(|| {
-            let mut paths = HashMap::from_iter([(file.root_address(), b"/".to_vec())]);
-            walk(file, order, is_reversed, |visit| {
-                if let Some(object) = visit.object.filter(|object| object.is_first) {
-                    paths.insert(object.address, [b"/", &**visit.path].concat());
-                }
-            });
-            paths
-        });
-        paths.get(&object.address()).map(Vec::as_slice)
+        paths.get_or_insert_with(|| Paths::find(file, order, is_reversed)).to(object.address())
     }
 
     /// The named types that datasets use but no link leads to, in the order of their first use.

@@ -103,8 +103,8 @@ impl Dump<'_> {
         Ok((is_external || object.info()?.link_count > 1) && !self.catalog.is_first(object))
     }
 
-    fn hard_link(&mut self, object: &Object) -> (&'static str, Quoted<'_>) {
-        ("HARDLINK ", Quoted(self.catalog.path(object).unwrap_or_default()))
+    fn hard_link(&mut self, object: &Object) -> Vec<u8> {
+        ("HARDLINK ", Quoted(&self.catalog.path(object).unwrap_or_default())).to_bytes()
     }
 
     fn object_id(&self, object: &Object, out: &mut Printer) {
@@ -132,7 +132,7 @@ impl Dump<'_> {
     /// Shows the type of a dataset or attribute, by its name if it has one.
     fn datatype(&mut self, datatype: &Datatype, named: Option<NamedType>, out: &mut Printer) {
         match &named {
-            Some(named) if let Some(path) = self.catalog.path(named) => out.line(("DATATYPE  ", Quoted(path))),
+            Some(named) if let Some(path) = self.catalog.path(named) => out.line(("DATATYPE  ", Quoted(&path))),
             Some(named) if self.catalog.unnamed_types(named.file()).contains(&named.address()) => {
                 out.line(("DATATYPE  \"/#", named.address(), "\""));
             }

@@ -28,6 +28,7 @@ use super::geometry::Geometry;
 use super::messages::{Messages, store_layout};
 use super::ranked::uses_heap;
 use super::scratch::Room;
+use crate::limits::affords_all_threads;
 use crate::heap::global;
 use crate::index::chunks::{ChunkIndex, ChunkRecord};
 use crate::meta::Meta;
@@ -180,7 +181,8 @@ impl Backing {
     pub fn is_parallel(&self) -> bool {
         // Ranks that are in step must all allocate in the same order.
         let is_in_step = self.core.ranks().is_some_and(Ranks::is_in_step);
-        pool::threads() > 1 && !self.traits.calling_thread_only && self.codec.is_thread_safe() && !is_in_step
+        let has_threads = pool::threads() > 1 && affords_all_threads(self.block_bytes as u64);
+        has_threads && !self.traits.calling_thread_only && self.codec.is_thread_safe() && !is_in_step
     }
 
     #[inline]

@@ -6,12 +6,15 @@ use std::sync::atomic::Ordering::Relaxed;
 use smallvec::{SmallVec, smallvec};
 
 use super::rules::{Endless, Reach};
-use super::sources::Descent;
+use super::descent::Descent;
 use super::{Mapped, Mapping};
 use crate::dataset::geometry::product;
 use crate::dataset::shared::Elements;
 use crate::dataset::{Dataset, VirtualView};
 use crate::{Error, Result};
+
+/// After this many numbered sources, it is worth a look whether they ever end.
+const MANY: u64 = 256;
 
 impl Dataset {
     /// Gives a virtual dataset with unlimited mappings the shape that its sources now call for.
@@ -51,7 +54,7 @@ pub(super) fn available(source: &Dataset, selection: Endless) -> Result<u64> {
 
 impl Mapped {
     fn measure(&self, dataset: &Dataset) -> Result<()> {
-        let _descent = Descent::begin(dataset)?;
+        let _descent = Descent::begin(dataset, 1)?;
         let is_first_missing = dataset.access().view == VirtualView::FirstMissing;
         let mut sizes: SmallVec<[Option<u64>; 4]> = smallvec![None; self.least_dims.len()];
         for (index, found) in &self.unlimited {
@@ -95,6 +98,10 @@ fn count_numbered(dataset: &Dataset, mapping: &Mapping, found: &AtomicU64, gap: 
         next += 1;
         if dataset.sources().get(dataset, mapping, next - 1)?.is_some() {
             count = next;
+            // Where the number is in the folder of an absolute name, the search for the file may ignore it.
+            if count == MANY && dataset.sources().get(dataset, mapping, u64::MAX)?.is_some() {
+                return Err(Error::invalid("the name of a mapping's source leads to a dataset for every number"));
+            }
         }
     }
     found.store(count, Relaxed);

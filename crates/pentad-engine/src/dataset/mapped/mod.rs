@@ -3,6 +3,7 @@
 //! No lock is held while a source is used. Each handle keeps its own sources open, so they form a tree even where
 //! the mappings go round.
 
+mod descent;
 mod extent;
 mod finder;
 mod names;

@@ -1,23 +1,18 @@
 //! Opening the sources of a virtual dataset, and keeping some of them open.
 
-use std::cell::RefCell;
 use std::sync::Arc;
 
 use foldhash::HashMap;
 use parking_lot::Mutex;
-use pentad_format::Address;
 use pentad_format::mapping::OWN_FILE;
 
 use super::{Mapping, names};
 use crate::dataset::Dataset;
 use crate::object::{Search, is_trusted_name, trust_name};
-use crate::{Error, ErrorKind, File, Result};
+use crate::{ErrorKind, File, Result};
 
 /// Each may hold a file descriptor, of which a process often has only 1,024.
 const MOST_OPEN: usize = 128;
-
-/// How many virtual datasets may lie between a call and its elements.
-const MOST_NESTED: usize = 16;
 
 /// The names of a source's file and of its path there.
 type Names = (Vec<u8>, Vec<u8>);
@@ -81,35 +76,5 @@ fn open(owner: &Dataset, pattern: &Arc<[u8]>, (name, path): &Names) -> Result<Op
     match file.as_ref().map(|file| if file == parent { parent } else { file }.root()?.open(path)).transpose() {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound { .. }) => Ok(None),
         found => found?.map(|object| object.into_unmeasured_dataset(owner.access())).transpose(),
-    }
-}
-
-thread_local! {
-    /// The virtual datasets that this thread is in the middle of, by their files' ids and their addresses.
-    static ENTERED: RefCell<Vec<(usize, Address)>> = const { RefCell::new(Vec::new()) };
-}
-
-/// Lasts while a virtual dataset uses its sources.
-pub(super) struct Descent(());
-
-impl Descent {
-    pub fn begin(dataset: &Dataset) -> Result<Self> {
-        let identity = (dataset.file().id(), dataset.address());
-        ENTERED.with_borrow_mut(|entered| {
-            if entered.contains(&identity) {
-                return Err(Error::invalid("the virtual dataset is among its own sources"));
-            }
-            if entered.len() == MOST_NESTED {
-                return Err(Error::limit(format!("virtual datasets are nested more than {MOST_NESTED} deep")));
-            }
-            entered.push(identity);
-            Ok(Self(()))
-        })
-    }
-}
-
-impl Drop for Descent {
-    fn drop(&mut self) {
-        ENTERED.with_borrow_mut(Vec::pop);
     }
 }

@@ -5,7 +5,7 @@ use pentad_array::{Memory, MemoryMut, Plan, Selection};
 
 use super::Mapped;
 use super::pieces::{Piece, Request};
-use super::sources::Descent;
+use super::descent::Descent;
 use crate::dataset::read::{self, Checksums};
 use crate::dataset::shared::blank_element;
 use crate::dataset::{Dataset, selected};
@@ -42,7 +42,7 @@ impl Mapped {
         memory.conversion_from(dataset.datatype())?;
         let request = Self::request(dataset, selection, (memory.selection, memory.dims))?;
         memory.validate(request.count)?;
-        let _descent = Descent::begin(dataset)?;
+        let _descent = Descent::begin(dataset, request.count)?;
         let (dims, mut covered, mut batch) = (&request.memory_dims, Vec::new(), Vec::new());
         request.for_each(self, &mut |piece| {
             covered.push(piece.in_memory.clone());
@@ -62,7 +62,7 @@ impl Mapped {
     pub fn write(&self, dataset: &Dataset, selection: &Selection, mut value: Memory) -> Result<()> {
         let request = Self::request(dataset, selection, (value.selection, value.dims))?;
         value.validate(request.count)?;
-        let (_descent, mut covered) = (Descent::begin(dataset)?, Vec::new());
+        let (_descent, mut covered) = (Descent::begin(dataset, request.count)?, Vec::new());
         request.for_each(self, &mut |Piece { source, in_source, in_memory }| {
             source.file().check_writable()?;
             value.conversion_to(source.datatype())?;

@@ -9,6 +9,7 @@ use pentad_format::reference::Element;
 use pentad_format::{Address, Datatype};
 
 use super::{GlobalId, NAME, SOLE, UNCOUNTED, doom, get, insert_counted, missing};
+use crate::limits::Quota;
 use crate::meta::Meta;
 use crate::{Error, ErrorKind, Kind, Result};
 
@@ -105,10 +106,16 @@ fn collect_owned(
 
 /// Points the variable-length parts of `elements` to copies of their own.
 pub(crate) fn duplicate(meta: &mut Meta, datatype: &Datatype, elements: &mut [u8]) -> Result<()> {
+    let quota = Quota::new(meta);
+    elements.chunks_mut(datatype.size).try_for_each(|element| duplicate_within(meta, datatype, element, &mut { quota }))
+}
+
+fn duplicate_within(meta: &mut Meta, datatype: &Datatype, elements: &mut [u8], quota: &mut Quota) -> Result<()> {
     for_each_descriptor(datatype, elements.len(), &mut |leaf, at| {
         let Some((old, _)) = descriptor(meta, leaf, &elements[at.clone()])? else { return Ok(()) };
         let mut data = if old.count == 0 { Vec::new() } else { get(meta, old.id)?.to_vec() };
-        nested(leaf).map_or(Ok(()), |base| duplicate(meta, base, &mut data))?;
+        quota.take("the fill value", data.len())?;
+        nested(leaf).map_or(Ok(()), |base| duplicate_within(meta, base, &mut data, quota))?;
         Descriptor { id: insert_counted(meta, &data, SOLE)?, ..old }.encode(&mut elements[at]);
         meta.trim()
     })

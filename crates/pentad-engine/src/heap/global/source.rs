@@ -11,6 +11,7 @@ use pentad_format::reference::{Element, Reference};
 
 use super::elements::too_short;
 use super::{GlobalId, missing, read_image};
+use crate::limits::Quota;
 use crate::{Core, Error, Result};
 
 /// The first collections of a transfer go through the file's cache. A long one would only flush it.
@@ -33,6 +34,10 @@ pub(crate) struct HeapSource<'a> {
     unfinished: HashMap<Address, Held>,
     unfinished_size: usize,
     fetches: usize,
+    /// How many sequences hold the descriptors that are being followed, and what the outermost may still lead to.
+    depth: usize,
+    left: Quota,
+    quota: Quota,
     _holds_off_removals: Arc<()>,
 }
 
@@ -40,14 +45,23 @@ impl<'a> HeapSource<'a> {
     /// Descriptors that are fetched from now on stay good, whatever other threads overwrite.
     /// The caller must not hold the metadata lock.
     pub fn new(file: &'a Core) -> Result<Self> {
+        let (readers, quota) = file.view(|meta| Ok((meta.global_heap.readers.clone(), Quota::new(meta))))?;
         Ok(Self {
             file,
             current: None,
             unfinished: HashMap::default(),
             unfinished_size: 0,
             fetches: 0,
-            _holds_off_removals: file.view(|meta| Ok(meta.global_heap.readers.clone()))?,
+            depth: 0,
+            left: quota,
+            quota,
+            _holds_off_removals: readers,
         })
+    }
+
+    /// An attribute cannot be read in parts, so all its elements count as one sequence.
+    pub fn for_attribute(file: &'a Core) -> Result<Self> {
+        Self::new(file).map(|source| Self { depth: 1, ..source })
     }
 
     #[inline]
@@ -103,6 +117,9 @@ impl<'a> HeapSource<'a> {
             Some(Descriptor { count: 0, .. }) => Ok(Some(&[])),
             Some(Descriptor { count, id }) => {
                 let len = item.unit().saturating_mul(count as usize);
+                if self.depth > 0 {
+                    self.left.take("the value", len)?;
+                }
                 self.object(id)?.get(..len).map(Some).ok_or_else(|| too_short(id))
             }
         }
@@ -119,6 +136,17 @@ impl<'a> HeapSource<'a> {
 }
 
 impl Source for HeapSource<'_> {
+    fn enter_sequence(&mut self) {
+        if self.depth == 0 {
+            self.left = self.quota;
+        }
+        self.depth += 1;
+    }
+
+    fn leave_sequence(&mut self) {
+        self.depth -= 1;
+    }
+
     fn load(&mut self, descriptor: &[u8], item: Item) -> pentad_array::Result<Option<&[u8]>> {
         self.data(descriptor, item).map_err(pentad_array::Error::external)
     }

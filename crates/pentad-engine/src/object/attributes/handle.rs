@@ -176,7 +176,7 @@ impl Attribute {
     /// Reads all its elements.
     pub fn read(&self, mut memory: MemoryMut) -> Result<()> {
         let (file, datatype) = (self.owner.file(), self.datatype());
-        let mut source = datatype.is_indirect().then(|| HeapSource::new(file)).transpose()?;
+        let mut source = datatype.is_indirect().then(|| HeapSource::for_attribute(file)).transpose()?;
         let stored = file.view(|meta| self.stored(meta))?;
         let elements = &stored.bytes[stored.elements(self.state.description.size())?];
         let outcome = memory.unpack(datatype, elements, source.as_mut().map(|source| source as _));

@@ -18,6 +18,7 @@ pub(super) use self::renames::{Branch, Renames};
 pub(crate) use self::verify::verify_attributes;
 use super::dense::Trees;
 use super::{Order, header, named_type, shared};
+use crate::limits::Quota;
 use crate::meta::Meta;
 use crate::{Error, Result};
 
@@ -155,7 +156,11 @@ pub(super) fn for_each(
     object: Address,
     visit: &mut dyn FnMut(&mut Meta, Stored) -> Result<()>,
 ) -> Result<()> {
-    let header = header::get(meta, object)?;
+    let (header, mut quota) = (header::get(meta, object)?, Quota::new(meta));
+    let visit = &mut |meta: &mut Meta, stored: Stored| {
+        quota.take("the attributes", stored.bytes.len())?;
+        visit(meta, stored)
+    };
     if let Some(storage) = dense_storage(&header)? {
         return dense::for_each(meta, storage, visit);
     }

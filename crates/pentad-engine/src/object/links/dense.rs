@@ -8,6 +8,7 @@ use pentad_format::pipeline::Pipeline;
 use pentad_format::{Decoder, Widths, checksum};
 use smallvec::SmallVec;
 
+use crate::limits::Quota;
 use crate::heap::fractal::{FractalHeap, Plan};
 use crate::meta::Meta;
 use crate::object::dense::Trees;
@@ -60,10 +61,10 @@ pub(super) fn find(meta: &mut Meta, storage: DenseStorage, name: &[u8], on_match
 }
 
 /// All the links, by the hashes of their names.
-pub(super) fn list(meta: &mut Meta, storage: DenseStorage) -> Result<Vec<Link>> {
+pub(super) fn list(meta: &mut Meta, storage: DenseStorage, quota: &mut Quota) -> Result<Vec<Link>> {
     let mut links = Vec::new();
     Trees::LINKS.by_name(meta, storage)?.for_each(meta, 0, &mut |meta, record| {
-        links.push(read(meta, storage, record.get(4..).unwrap_or_default())?.to_link()?);
+        quota.take_link(links.push_mut(read(meta, storage, record.get(4..).unwrap_or_default())?.to_link()?))?;
         Ok(ControlFlow::Continue(()))
     })?;
     Ok(links)

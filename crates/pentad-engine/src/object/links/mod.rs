@@ -16,6 +16,7 @@ pub(super) use self::edit::{Vacancy, destroy, remove, would_strand};
 pub(crate) use self::verify::verified_links;
 use super::dense::Trees;
 use super::{CreationOrder, GroupInfo, GroupSpec, IndexSize, Link, ObjectKind, ObjectSpec, Order, Target, header};
+use crate::limits::{Listed, Quota};
 use crate::index::symbols::{self, Symbol};
 use crate::meta::Meta;
 use crate::space::Kind;
@@ -135,20 +136,21 @@ pub(super) fn list(meta: &mut Meta, group: Address, order: Order) -> Result<Vec<
     if order == Order::Creation && !matches!(style, Style::New(collection) if collection.order.is_tracked()) {
         return Err(Error::invalid("the group does not track the order in which its links were created"));
     }
-    let mut links = Vec::new();
+    let (mut links, mut quota) = (Vec::new(), Quota::new(meta));
     match style {
         Style::Old(table) => symbols::for_each(meta, table, 0, &mut |_, name, symbol| {
-            links.push(symbol_link(name, symbol));
+            quota.take_link(links.push_mut(symbol_link(name, symbol)))?;
             Ok(ControlFlow::Continue(()))
         })?,
-        Style::New(Collection { dense: Some(storage), .. }) => links = dense::list(meta, storage)?,
+        Style::New(Collection { dense: Some(storage), .. }) => links = dense::list(meta, storage, &mut quota)?,
         Style::New(_) => {
             let header = header::peek(meta, group)?;
             for (_, message) in header.all(MessageKind::LINK) {
-                links.push(LinkMessage::decode(message.data, header.widths())?.to_link()?);
+                quota.take_link(links.push_mut(LinkMessage::decode(message.data, header.widths())?.to_link()?))?;
             }
         }
     }
+    Listed::add(meta, group, quota)?;
     match order {
         Order::Name => links.sort_unstable_by(|a, b| a.name.cmp(&b.name)),
         Order::Creation => links.sort_unstable_by_key(|link| link.creation_order),

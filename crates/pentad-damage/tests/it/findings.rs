@@ -1,0 +1,20 @@
+//! The fuzzers' targets, on their seeds and on what they have found.
+
+use pentad_damage::{Disk, Target};
+
+use crate::capped_with;
+
+#[test]
+fn seeds_are_sound_and_reach_the_end_of_their_targets() {
+    capped_with(2 << 20, || {
+        for target in Target::ALL {
+            let seeds = target.seeds()?;
+            assert!(seeds.len() > 20);
+            for seed in seeds {
+                assert!(target == Target::Filters || Disk::with(&seed).open()?.check()?.is_clean());
+                target.run(&seed)?;
+            }
+        }
+        Ok(())
+    });
+}
