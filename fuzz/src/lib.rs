@@ -30,7 +30,7 @@ pub fn mutate(target: Target, data: &mut [u8], size: usize, most: usize, seed: u
         return libfuzzer_sys::fuzzer_mutate(data, size, most);
     }
     // A journal lies at the end, behind what the other fuzzers cover.
-    let journal = data[..size].windows(7).position(|bytes| bytes == b"\x89PENTAD").filter(|_| random.u8(..8) > 0);
+    let journal = data[..size].windows(7).rposition(|bytes| bytes == b"\x89PENTAD").filter(|_| random.u8(..8) > 0);
     damage(&mut data[journal.unwrap_or(0)..size], &[], &mut random);
     size
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use pentad_testkit::{Mpi, Peer, cargo_on_rivals, output};
 use xshell::{Shell, cmd};
 
-use crate::dist;
+use crate::{dist, fuzz};
 
 pub fn test(shell: &Shell) -> Result<()> {
     Ok(cmd!(shell, "cargo test --no-fail-fast --workspace --exclude pentad-conformance").run()?)
@@ -22,6 +22,7 @@ pub fn lint(shell: &Shell) -> Result<()> {
     output(Peer::Deny.command("cargo-deny").args(["check", "licenses", "bans"]).current_dir(shell.current_dir()));
     output(cargo_on_rivals("fmt").arg("--check"));
     output(cargo_on_rivals("clippy").args(["--", "--deny", "warnings"]));
+    fuzz::lint(shell)?;
     cmd!(shell, "cargo doc --no-deps -p pentad").env("RUSTDOCFLAGS", "--deny warnings").run()?;
 
     let listing = cmd!(shell, "git ls-files *.py").read()?;

@@ -2,6 +2,7 @@
 
 mod checks;
 mod dist;
+mod fuzz;
 mod platforms;
 
 use anyhow::Result;
@@ -20,6 +21,8 @@ enum Task {
     Conformance(checks::Conformance),
     /// Check that the `pentad` crate compiles for macOS, Windows and wasm.
     Platforms,
+    /// Make seeds and run a fuzzer, which leaves its corpus and findings in target/fuzz.
+    Fuzz(fuzz::Options),
     /// Time the reference workloads beside libhdf5 2.2.0.
     #[command(disable_help_flag = true)]
     Bench {
@@ -41,6 +44,7 @@ fn main() -> Result<()> {
         Task::Lint => checks::lint(&shell),
         Task::Conformance(options) => checks::conformance(&shell, &options),
         Task::Platforms => platforms::check(&shell),
+        Task::Fuzz(options) => fuzz::run(&shell, &options),
         Task::Bench { options } => {
             xshell::cmd!(shell, "cargo xtask dist --no-packages").run()?;
             Ok(xshell::cmd!(shell, "cargo run --release -p pentad-bench -- {options...}").run()?)

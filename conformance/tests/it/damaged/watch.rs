@@ -34,7 +34,8 @@ pub fn watch(command: &mut Command, errors: &Path) -> Ending {
     #[expect(clippy::zombie_processes, reason = "wait4 reaps it, and also says what it has used")]
     let mut child = command.spawn().unwrap();
     let (id, output) = (child.id() as libc::pid_t, child.stdout.take().unwrap());
-    for (resource, most) in [(libc::RLIMIT_CPU, CPU_SECONDS), (libc::RLIMIT_DATA, MOST_MAPPED), (libc::RLIMIT_CORE, 0)] {
+    for (resource, most) in [(libc::RLIMIT_CPU, CPU_SECONDS), (libc::RLIMIT_DATA, MOST_MAPPED), (libc::RLIMIT_CORE, 0)]
+    {
         // SAFETY: the call only reads the limit.
         unsafe { libc::prlimit(id, resource, &libc::rlimit { rlim_cur: most, rlim_max: most }, ptr::null_mut()) };
     }

@@ -9,8 +9,8 @@ use pentad_format::datatype::ReferenceKind;
 use pentad_format::reference::{Part, Reference};
 
 use super::pen::FILLER;
-use crate::walk::Paths;
 use crate::console::{Name, Text};
+use crate::walk::Paths;
 
 /// The tools print a pointer where we print an address. Ours counts as wide, so that lines break at the same places.
 const POINTER_DIGITS: usize = 14;

@@ -43,11 +43,17 @@ fn soft_and_external_links() {
 fn version_1_b_trees() {
     capped(|| {
         let chunks = |file: &File| file.new_dataset_builder().with_data(&[1; 70]).chunk(1).create("a").map(drop);
-        let trees = [(with_links(Release::Earliest, 300)?, b"TREE\0\x01"), (Image::of(Release::V1_8, chunks)?, b"TREE\x01\x01")];
+        let trees = [
+            (with_links(Release::Earliest, 300)?, b"TREE\0\x01"),
+            (Image::of(Release::V1_8, chunks)?, b"TREE\x01\x01"),
+        ];
         for (mut image, root) in trees {
             image.turn_back(image.first(root), b"TREE");
             let file = image.open()?;
-            assert_refused(file.links(Order::Name).and_then(|_| file.dataset("a")?.read_raw::<i32>()), "does not fit its place");
+            assert_refused(
+                file.links(Order::Name).and_then(|_| file.dataset("a")?.read_raw::<i32>()),
+                "does not fit its place",
+            );
             image.assert_damaged("does not fit its place")?;
         }
         Ok(())

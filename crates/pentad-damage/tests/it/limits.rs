@@ -88,7 +88,7 @@ fn links_and_virtual_datasets_nest_16_deep() {
 
 #[test]
 fn a_chunk_may_not_inflate_past_its_size() {
-    capped(|| {
+    capped_with(1 << 20, || {
         let (file, zeros) = (File::in_memory()?, vec![0; 4 << 20]);
         for filter in [spec::deflate(1), spec::zstd(1), spec::lz4(), spec::lzf(), spec::bzip2(1)] {
             let codec = Codec::new(&[filter.clone()].into_iter().collect());

@@ -12,9 +12,9 @@ use pentad_format::pipeline::Pipeline;
 use pentad_format::{Dataspace, Datatype, Dims};
 
 use super::{Checker, Id, Remark};
-use crate::limits::affords_all_threads;
 use crate::heap::global;
 use crate::index::chunks::{ChunkIndex, ChunkRecord};
+use crate::limits::affords_all_threads;
 use crate::meta::{Meta, zeroed};
 use crate::{Error, File, Result, pool};
 

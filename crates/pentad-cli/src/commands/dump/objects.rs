@@ -7,7 +7,7 @@ use pentad_format::Datatype;
 use pentad_format::datatype::Class;
 
 use super::Dump;
-use crate::console::{Quoted, complain};
+use crate::console::{Quoted, Text, complain};
 use crate::ddl::Printer;
 use crate::values::{Bits, Extent, Source};
 

@@ -5,8 +5,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::rules::{Endless, Reach};
 use super::descent::Descent;
+use super::rules::{Endless, Reach};
 use super::{Mapped, Mapping};
 use crate::dataset::geometry::product;
 use crate::dataset::shared::Elements;

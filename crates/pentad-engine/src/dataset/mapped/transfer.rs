@@ -4,8 +4,8 @@ use parking_lot::Mutex;
 use pentad_array::{Memory, MemoryMut, Plan, Selection};
 
 use super::Mapped;
-use super::pieces::{Piece, Request};
 use super::descent::Descent;
+use super::pieces::{Piece, Request};
 use crate::dataset::read::{self, Checksums};
 use crate::dataset::shared::blank_element;
 use crate::dataset::{Dataset, selected};

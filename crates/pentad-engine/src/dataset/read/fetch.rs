@@ -199,8 +199,11 @@ impl Reader<'_> {
     }
 
     fn deliver_fill(&self, index: usize, context: &mut Context) -> Result<()> {
-        let zeros = smallvec::SmallVec::<[u8; 64]>::from_elem(0, self.backing.element - self.fill.len());
-        let element = if self.fill.is_empty() { &zeros } else { self.fill };
+        let element = match [0; 64].get(..self.backing.element) {
+            _ if !self.fill.is_empty() => self.fill,
+            Some(zeros) => zeros,
+            None => &zeroed(self.backing.element)?,
+        };
         Ok(self.output.claim(index).fill_converted(element, self.conversion, context)?)
     }
 }

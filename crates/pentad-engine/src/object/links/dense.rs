@@ -8,8 +8,8 @@ use pentad_format::pipeline::Pipeline;
 use pentad_format::{Decoder, Widths, checksum};
 use smallvec::SmallVec;
 
-use crate::limits::Quota;
 use crate::heap::fractal::{FractalHeap, Plan};
+use crate::limits::Quota;
 use crate::meta::Meta;
 use crate::object::dense::Trees;
 use crate::object::{CreationOrder, Link};
