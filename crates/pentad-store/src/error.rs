@@ -34,6 +34,17 @@ pub enum Error {
     /// The file's recovery data cannot be used.
     #[error("the file's recovery data cannot be used: {0}")]
     Journal(String),
+    /// A numbered transaction was aborted, so none of its changes will be made.
+    #[error("transaction {number} was aborted: {cause}")]
+    Aborted {
+        /// Its number.
+        number: u64,
+        /// What aborted it.
+        cause: String,
+    },
+    /// A burst buffer cannot do what was asked with its transactions or versions as they stand.
+    #[error("{0}")]
+    Buffer(String),
     /// The driver or the mode cannot do what was asked.
     #[error("{0}")]
     Unsupported(&'static str),

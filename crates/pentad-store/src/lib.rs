@@ -3,6 +3,7 @@
 //! This crate knows no HDF5. A [`Driver`] moves bytes at absolute offsets; a [`Store`] puts caching and atomic
 //! commits on top of one. `docs/safety.md` states the promises, and the invariants (I1 to I9) that comments here cite.
 
+pub mod buffer;
 pub mod checksum;
 mod device;
 mod driver;

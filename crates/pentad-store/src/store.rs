@@ -3,6 +3,7 @@ use std::sync::Arc;
 
 use parking_lot::{Mutex, MutexGuard};
 
+use crate::buffer::{Draft, Stretch};
 use crate::device::Device;
 use crate::fork::Process;
 use crate::hold::Hold;
@@ -170,6 +171,14 @@ impl Store {
         drop(transfer);
         let is_harmless = raw && self.device.traits.unbuffered;
         outcome.or_else(|error| Err(if is_harmless { error.into() } else { self.writer()?.fail(error) }))
+    }
+
+    /// Gives `range` the bytes of `stretch` from `skipped` on, without reading them. The driver must be a [`Draft`].
+    pub fn place(&self, range: Range<u64>, stretch: &Stretch, skipped: u64) -> Result<()> {
+        check_range(range.end, 0)?;
+        let draft = (self.driver() as &dyn std::any::Any).downcast_ref::<Draft>();
+        let draft = draft.ok_or(Error::Unsupported("only a draft takes bytes that lie in a burst buffer"))?;
+        self.writer()?.attempt(|writer| writer.write_aside(range.clone(), || draft.place(range, stretch, skipped)))
     }
 
     /// Says that no kept state reaches `range`. From now on it reads as zeros until it is written.

@@ -57,6 +57,14 @@ pub trait Driver: Any + Send + Sync {
         Ok(())
     }
 
+    /// For an [`atomic`](Traits::atomic) driver: makes what has been written, up to `end`, its state.
+    fn commit(&self, _end: u64) -> io::Result<()> {
+        Ok(())
+    }
+
+    /// For an [`atomic`](Traits::atomic) driver: forgets what has been written since the last commit.
+    fn rollback(&self) {}
+
     /// Returns once everything written so far would survive a power cut.
     fn sync(&self) -> io::Result<()> {
         self.flush()
@@ -143,6 +151,8 @@ pub struct Traits {
     /// a write inside one aligned block of 4 KiB. So it can hold a journal. Without one, a commit that is cut short
     /// may leave a mixture.
     pub journal: bool,
+    /// The driver needs no journal, since nothing that is written counts before [`Driver::commit`].
+    pub atomic: bool,
     /// Each request costs milliseconds: the store reads far ahead, and batches all that it can.
     pub remote: bool,
     /// The bytes are in memory already, so caching and gathering would only add copies.
@@ -162,6 +172,7 @@ impl Default for Traits {
     fn default() -> Self {
         Self {
             journal: false,
+            atomic: false,
             remote: false,
             in_memory: false,
             shared: false,

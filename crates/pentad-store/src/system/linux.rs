@@ -23,6 +23,12 @@ pub fn punch_hole(file: &File, offset: u64, len: u64) -> bool {
     fallocate(file, libc::FALLOC_FL_PUNCH_HOLE, offset, len)
 }
 
+/// Has the device start on a range that will be synced. If that fails, the sync says why.
+pub fn start_writeback(file: &File, offset: u64, len: u64) {
+    // SAFETY: the call takes no pointers.
+    unsafe { libc::sync_file_range(file.as_raw_fd(), offset as _, len as _, libc::SYNC_FILE_RANGE_WRITE) };
+}
+
 /// A digest of the boot, the mount and the inode.
 pub fn incarnation(file: &File) -> Option<u64> {
     /// `STATX_MNT_ID_UNIQUE`, which differs each time that a device is mounted. Kernels before 6.8 ignore it.

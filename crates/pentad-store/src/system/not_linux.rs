@@ -9,6 +9,8 @@ pub fn punch_hole(_: &File, _offset: u64, _len: u64) -> bool {
     false
 }
 
+pub fn start_writeback(_: &File, _offset: u64, _len: u64) {}
+
 pub fn incarnation(_: &File) -> Option<u64> {
     None
 }

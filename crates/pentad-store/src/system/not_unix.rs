@@ -79,6 +79,11 @@ pub fn identity(_: &File) -> Option<Identity> {
     None
 }
 
+/// Makes a folder, unless it exists. It inherits who may enter it.
+pub fn create_private_folder(path: &std::path::Path) -> io::Result<()> {
+    std::fs::create_dir_all(path)
+}
+
 pub fn write_gathered(file: &File, slices: &[IoSlice], offset: u64) -> io::Result<usize> {
     file.write_at(&slices[0], offset)
 }

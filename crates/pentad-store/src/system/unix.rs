@@ -1,10 +1,10 @@
 //! What every Unix offers.
 
-use std::fs::{File, read_to_string};
+use std::fs::{DirBuilder, File, read_to_string};
 use std::io::{self, IoSlice};
 use std::os::fd::AsRawFd;
 pub use std::os::unix::fs::FileExt;
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::Path;
 
 // Linux can lock a range for one opening of a file, not for the whole process.
@@ -21,6 +21,21 @@ const MOST_SLICES: usize = 1024;
 
 pub fn identity(file: &File) -> Option<Identity> {
     file.metadata().ok().map(|status| Identity(status.dev(), status.ino()))
+}
+
+/// Makes a folder that only this user may enter. One that exists must be this user's.
+pub fn create_private_folder(path: &Path) -> io::Result<()> {
+    // SAFETY: it has no preconditions.
+    let user = unsafe { libc::geteuid() };
+    match DirBuilder::new().mode(0o700).create(path) {
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => match path.symlink_metadata() {
+            Ok(facts) if facts.is_dir() && (facts.uid() == user || user == 0) => Ok(()),
+            Ok(_) => Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is not a folder of this user's")),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => create_private_folder(path),
+            Err(error) => Err(error),
+        },
+        outcome => outcome,
+    }
 }
 
 /// Writes the start of `slices`, of which none is empty, at `offset`, and says how many bytes that was.

@@ -46,6 +46,7 @@ impl Writer {
             self.drain(Some(Ending { end, durable, closing, checks }))?;
         }
         self.device.driver.flush()?;
+        self.device.driver.commit(end)?;
 
         // From here on the commit stands.
         (self.committed_end, self.unsynced) = (end, self.unsynced || changed);
@@ -144,7 +145,10 @@ impl Writer {
     pub(super) fn undo_uncommitted(&mut self) -> Result<()> {
         self.device.settle();
         self.staging.discard(&(0..u64::MAX));
-        if let Some(pin) = self.savepoint.as_ref().filter(|_| self.exposed) {
+        if self.device.traits.atomic {
+            self.device.driver.rollback();
+            self.device.refresh()?;
+        } else if let Some(pin) = self.savepoint.as_ref().filter(|_| self.exposed) {
             pin.restore(&self.device)?;
         }
         let mut log = self.log.as_mut();

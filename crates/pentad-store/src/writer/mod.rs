@@ -314,6 +314,18 @@ impl Writer {
         outcome
     }
 
+    /// Has `put` give `range` its bytes through the driver, which writes at once and keeps no earlier state.
+    pub fn write_aside(&mut self, range: Range<u64>, put: impl FnOnce()) -> io::Result<()> {
+        debug_assert_eq!(self.protocol, Protocol::Immediate);
+        self.tell_watch(&range)?;
+        self.revive(range.end)?;
+        self.make_room(range.end)?;
+        self.exposed = true;
+        self.note_written(range);
+        put();
+        self.device.refresh()
+    }
+
     fn note_written(&mut self, range: Range<u64>) {
         self.touched = true;
         self.stale.remove(range.clone());
