@@ -24,6 +24,16 @@ impl Arena {
         Self::default()
     }
 
+    /// Its data and its references, in which descriptors give positions.
+    pub fn into_parts(self) -> (Vec<u8>, Vec<Reference>) {
+        (self.bytes, self.references)
+    }
+
+    /// The reverse of [`into_parts`](Self::into_parts).
+    pub fn from_parts(bytes: Vec<u8>, references: Vec<Reference>) -> Self {
+        Self { bytes, references }
+    }
+
     /// Forgets everything, and keeps the memory.
     pub fn clear(&mut self) {
         self.bytes.clear();

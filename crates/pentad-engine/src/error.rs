@@ -177,6 +177,14 @@ impl Error {
         }
     }
 
+    /// The same, for where only the system's errors can pass. It comes out as it went in.
+    pub(crate) fn into_io(self) -> io::Error {
+        match self.0.kind {
+            ErrorKind::Io(error) => error,
+            _ => io::Error::other(self),
+        }
+    }
+
     /// The file concerned, if one is.
     pub fn file(&self) -> Option<&Path> {
         self.0.file.as_deref()
@@ -242,7 +250,11 @@ impl From<ErrorKind> for Error {
 
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
-        ErrorKind::Io(error).into()
+        match error.downcast::<Self>().map_err(io::Error::downcast) {
+            Ok(own) => own,
+            Err(Ok::<pentad_store::Error, _>(store)) => store.into(),
+            Err(Err(error)) => ErrorKind::Io(error).into(),
+        }
     }
 }
 

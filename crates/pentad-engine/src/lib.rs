@@ -25,6 +25,7 @@ mod ranks;
 mod scales;
 mod space;
 mod storage;
+mod tiers;
 
 pub use confine::expand_origin;
 pub use copy::{CopyHooks, CopyOptions};
@@ -47,3 +48,4 @@ pub use options::{Access, Creation, IfExists};
 pub use pentad_store::Recovery;
 pub use ranks::{Communicator, Traffic};
 pub use space::{Alignment, FreeSection, Kind};
+pub use tiers::{BurstBuffer, Container, Context, Participant, Pending, Replica, Request};

@@ -39,14 +39,20 @@ impl File {
         if let Operation::Object(change @ object::Change::DeleteOrphan { .. }) = operation {
             return self.change_at_once(|| object::apply(self, change));
         }
-        let carry_out = |operation| match operation {
+        self.change(|| match (self.ranks(), self.recorder()) {
+            (Some(ranks), _) => ranks.mirror(operation, |operation| self.carry_out(operation)),
+            (None, Some(recorder)) => recorder.record(self, operation),
+            (None, None) => self.carry_out(operation),
+        })
+    }
+
+    /// The caller shares the gate.
+    #[inline]
+    pub(crate) fn carry_out(&self, operation: Operation) -> Result<Outcome> {
+        match operation {
             Operation::Object(change) => object::apply(self, change),
             Operation::Dataset(change) => dataset::apply(self, change),
             Operation::UserBlock(offset, bytes) => self.store_user_block(offset, bytes).map(|()| Outcome::Done),
-        };
-        self.change(|| match self.ranks() {
-            Some(ranks) => ranks.mirror(operation, carry_out),
-            None => carry_out(operation),
-        })
+        }
     }
 }

@@ -7,7 +7,7 @@ use pentad_format::superblock::BTreeK;
 use pentad_format::{Bounds, Widths};
 
 use crate::driver::DriverSpec;
-use crate::{Alignment, Communicator, GroupSpec, SharedIndexSpec};
+use crate::{Alignment, BurstBuffer, Communicator, GroupSpec, SharedIndexSpec};
 
 /// The choices that last while a file is open.
 #[derive(Clone, Debug, Default)]
@@ -22,6 +22,8 @@ pub struct Access {
     pub chunk_cache: Option<usize>,
     /// Where the bytes live.
     pub driver: DriverSpec,
+    /// Where commits land before they reach the file.
+    pub buffer: BurstBuffer,
     /// The ranks that open the file together, if several do.
     pub ranks: Option<Arc<dyn Communicator>>,
     /// The bytes of a paged file that are kept in memory, in whole pages. Zero leaves the choice to Pentad.

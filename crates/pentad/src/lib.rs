@@ -59,6 +59,7 @@ mod group;
 pub mod parallel;
 mod references;
 mod selection;
+pub mod tiers;
 mod transfer;
 pub mod types;
 mod value;

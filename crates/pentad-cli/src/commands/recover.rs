@@ -26,9 +26,12 @@ pub struct Options {
 pub fn run(options: &Options) -> Result<ExitCode> {
     let mut access = options.storage.access(&options.file)?;
     access.store.force = options.force;
-    let Recovered { journal, cleared_mark, adopted } = pentad_engine::recover(&options.file, &access)?;
+    let Recovered { journal, cleared_mark, adopted, persisted } = pentad_engine::recover(&options.file, &access)?;
 
     let mut done = Vec::new();
+    if let Some(version) = persisted {
+        done.push(format!("moved version {version} from its burst buffer into the file"));
+    }
     if journal != Recovery::Clean {
         done.push(format!("{journal}, and removed the journal"));
     }

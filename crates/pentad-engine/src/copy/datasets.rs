@@ -32,6 +32,7 @@ fn is_sparse(source: &Dataset, creation: &DatasetCreation) -> Result<bool> {
 impl Copier<'_> {
     pub(super) fn dataset(&mut self, source: &Object, place: Option<Place>, object: ObjectSpec) -> Result<Object> {
         let source = source.clone().into_dataset(&DatasetAccess::DEFAULT)?;
+        source.check_readable()?;
         let datatype = source.named_type()?.map_or_else(|| source.datatype().clone().into(), TypeSpec::Named);
         let datatype = self.type_spec(datatype)?;
         let create = |this: &mut Self, chosen: Option<DatasetCreation>| {

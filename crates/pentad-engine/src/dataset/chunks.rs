@@ -226,6 +226,7 @@ impl Dataset {
 
     /// Puts the stored bytes of the chunk at `start` in place of `out`'s content, and returns its mask.
     pub fn read_chunk(&self, start: &[u64], out: &mut Vec<u8>) -> Result<u32> {
+        self.check_readable()?;
         self.with_chunks(|backing, dims| {
             let chunk = chunk_from(backing, start, dims)?;
             let record = backing.view(|meta, index| index.get(meta, &chunk))?;

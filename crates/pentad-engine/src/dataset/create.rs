@@ -95,7 +95,8 @@ pub(super) fn create(
             Home::External(files) if origin == Origin::Program => files.trust(),
             Home::Chunked(index)
                 if origin == Origin::Chunks && index.lock().chunking().index != IndexKind::Implicit => {}
-            _ if shared.fill.allocation == AllocationTime::Early => {
+            // A numbered transaction allocates at its commit.
+            _ if shared.fill.allocation == AllocationTime::Early && !file.is_numbered() => {
                 backing.allocate_all(&shared.state.write().dims, false).map_err(|error| file.poison(error))?;
             }
             _ => {}

@@ -12,6 +12,7 @@ mod copy;
 mod create;
 mod destroy;
 mod geometry;
+mod logged;
 mod mapped;
 mod messages;
 mod ranked;
@@ -39,6 +40,7 @@ pub use self::checksums::{ChecksumState, Unverified};
 pub use self::chunks::{Allocated, ChunkInfo};
 pub use self::create::Origin;
 pub(crate) use self::destroy::destroy;
+pub(crate) use self::logged::{Adoption, Division, Portion};
 use self::mapped::Sources;
 pub use self::mapped::check_mapping;
 pub(crate) use self::messages::Messages;
@@ -47,6 +49,7 @@ use self::read::Checksums;
 #[allow(unused_imports)]
 pub(crate) use self::registry::{Datasets, discard_all, reload_after, settle_all};
 use self::shared::{Elements, Shared, State};
+pub(crate) use self::spec::following_references;
 pub use self::spec::{
     DatasetAccess, DatasetCreation, DatasetSpec, Element, ExternalFile, FillSpec, LayoutSpec, VirtualView,
 };
@@ -273,13 +276,21 @@ impl Dataset {
         Ok(creation)
     }
 
+    /// Fails if a numbered transaction has written elements that this handle does not show.
+    #[inline]
+    pub(crate) fn check_readable(&self) -> Result<()> {
+        self.file().recorder().map_or(Ok(()), |recorder| recorder.check_readable(self).map_err(|it| self.blame(it)))
+    }
+
     /// Reads the selected elements. One that was never written has the fill value, or zeros if that is never used.
     pub fn read(&self, selection: &Selection, memory: MemoryMut) -> Result<()> {
+        self.check_readable()?;
         read::read(self, selection, memory, Checksums::Verify).map_err(|error| self.blame(error))
     }
 
     /// Like [`read`](Self::read), but ignores stored checksums and checksum filters.
     pub fn read_unverified(&self, selection: &Selection, memory: MemoryMut) -> Result<()> {
+        self.check_readable()?;
         read::read(self, selection, memory, Checksums::Ignore).map_err(|error| self.blame(error))
     }
 

@@ -83,7 +83,11 @@ fn change(dataset: &Dataset, state: &mut State, dims: &[u64]) -> Result<()> {
         cache.lock().grow(dims);
     }
     shared.reshape(core, state, dims)?;
-    if is_early { backing.allocate_growth(&old, dims).map_err(|error| core.poison(error)) } else { Ok(()) }
+    if is_early && !core.is_numbered() {
+        backing.allocate_growth(&old, dims).map_err(|error| core.poison(error))
+    } else {
+        Ok(())
+    }
 }
 
 /// A change of shape that stored chunks must follow.

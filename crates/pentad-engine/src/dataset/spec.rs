@@ -102,7 +102,7 @@ pub struct Element {
     bytes: Vec<u8>,
     arena: Arena,
     /// How it is converted to a dataset's type.
-    pub(super) rules: Rules,
+    pub(crate) rules: Rules,
 }
 
 impl Element {
@@ -139,7 +139,7 @@ impl Element {
 }
 
 /// libhdf5's rules copy a reference's bytes, which an arena does not have.
-fn following_references(rules: Rules, datatype: &Datatype) -> Rules {
+pub(crate) fn following_references(rules: Rules, datatype: &Datatype) -> Rules {
     let has_references = || datatype.contains(&|class| matches!(class, Class::Reference(_)));
     if rules == Rules::Libhdf5 && has_references() { Rules::Lossy } else { rules }
 }

@@ -54,11 +54,14 @@ impl Core {
         if let Some(ranks) = self.ranks() {
             return self.commit_together(ranks, committed, occasion);
         }
+        if self.is_numbered() {
+            return Err(Error::invalid("a numbered transaction is committed by finishing it").in_file(&self.name));
+        }
         self.check_writable()?;
         self.poison.guard(|| self.write_and_commit(committed, occasion)).map_err(|error| self.poison(error))
     }
 
-    fn finish(&self) -> Result<()> {
+    pub(super) fn finish(&self) -> Result<()> {
         if self.storage.store.is_inherited() {
             return Ok(());
         }
@@ -68,7 +71,7 @@ impl Core {
         if std::mem::replace(&mut committed.is_closed, true) {
             return Ok(());
         }
-        let is_due = self.is_writable() || self.ranks().is_some();
+        let is_due = (self.is_writable() && !self.is_numbered()) || self.ranks().is_some();
         let outcome = if is_due { self.commit(&mut committed, Occasion::Close) } else { Ok(()) };
         outcome.and(self.storage.store.close(None).map_err(|error| Error::from(error).in_file(&self.name)))
     }

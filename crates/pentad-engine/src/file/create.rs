@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use pentad_format::Bounds;
 use pentad_format::superblock::{BTreeK, Superblock};
+use pentad_store::buffer::Buffer;
 use pentad_store::{Driver, Mode, Store};
 
 use super::commit::fence;
@@ -37,6 +38,15 @@ impl File {
             }
         };
         let file = created.map_err(|error| error.in_file(name))?;
+        if access.has_buffer() && file.driver().traits().journal {
+            let discarded = access.buffer.folder(name).map_err(Into::into).and_then(|it| Buffer::discard(&*it));
+            discarded.map_err(|error| Error::from(error).in_file(name))?;
+            if !access.store.swmr {
+                // The buffer stands in front of a whole file, which is what a lost one leaves.
+                let access = file.access().clone();
+                return file.close().and_then(|()| Self::open(name, &access));
+            }
+        }
         if access.store.swmr {
             file.start_swmr()?;
         } else if !file.driver().traits().unbuffered {

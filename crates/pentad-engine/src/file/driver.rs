@@ -16,7 +16,7 @@ use super::File;
 use super::commit::Occasion;
 use crate::meta::{Meta, zeroed};
 use crate::object::{header, set_file_message};
-use crate::{Access, Creation, Error, ErrorKind, Kind, Result};
+use crate::{Access, BurstBuffer, Creation, Error, ErrorKind, Kind, Result};
 
 /// The kinds in the multi driver's order. libhdf5 keeps global heaps with the elements, whatever their own member.
 const HOMES: [Kind; KINDS] = [Kind::Superblock, Kind::BTree, Kind::Raw, Kind::Raw, Kind::LocalHeap, Kind::Header];
@@ -172,6 +172,9 @@ impl File {
     /// links alone, and so may only read what those lead to.
     pub fn linked_access(&self) -> Access {
         let mut access = self.access.clone();
+        if let BurstBuffer::Custom(_) = access.buffer {
+            access.buffer = BurstBuffer::Off;
+        }
         access.store.writable &= access.ranks.take().is_none();
         match &mut access.driver {
             DriverSpec::Core(spec) => spec.image = None,

@@ -11,6 +11,7 @@ mod recover;
 mod registry;
 mod snapshot;
 mod swmr;
+mod tiered;
 mod together;
 mod transaction;
 mod user_block;
@@ -20,7 +21,7 @@ use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::{Mutex, RwLock};
 use pentad_format::datatype::Placement;
@@ -30,6 +31,7 @@ use pentad_format::{Address, Bounds, Widths};
 use self::commit::Committed;
 use self::poison::Poison;
 pub use self::recover::{Recovered, recover};
+pub(crate) use self::tiered::Hdf5;
 use self::transaction::Ticket;
 pub use self::transaction::Transaction;
 pub use self::versions::Version;
@@ -37,6 +39,7 @@ use crate::confine::Prefix;
 use crate::driver::RemoteSpec;
 use crate::meta::Meta;
 use crate::storage::Storage;
+use crate::tiers::Recorder;
 use crate::{Access, Error, ErrorKind, Result};
 
 /// An open HDF5 file. Clones share it; dropping the last one commits and closes it.
@@ -85,6 +88,7 @@ pub struct Core {
     gate: RwLock<Committed>,
     poison: Poison,
     is_swmr: AtomicBool,
+    recorder: OnceLock<Arc<Recorder>>,
 }
 
 impl Deref for File {
@@ -179,6 +183,7 @@ impl Core {
             gate: RwLock::new(Committed::new(&meta)),
             meta: Mutex::new(meta),
             poison: Poison::default(),
+            recorder: OnceLock::new(),
         })
     }
 

@@ -13,7 +13,7 @@ use super::registry::{self, Claim};
 use super::{Core, File, driver, swmr, together};
 use crate::meta::{Meta, Rereading};
 use crate::storage::Storage;
-use crate::{Access, Error, ErrorKind, Result, object, space};
+use crate::{Access, Error, ErrorKind, Result, object, space, tiers};
 
 impl File {
     /// Opens the file at `path`. One that this process has open already is shared.
@@ -43,24 +43,26 @@ impl File {
         let opened = match registry::claim(identity) {
             // Something that takes no lock, such as `cp`, has rewritten it since it was opened for reading.
             Claim::Open(file) if !access.store.writable && file.stamp.is_some_and(|it| Some(it) != stamp(&*driver)) => {
-                let core = Store::open(driver, &access.store)
-                    .map_err(Error::from)
-                    .and_then(|store| load(store, name, access, driver::load));
+                let core = open_store(driver, name, access).and_then(|store| load(store, name, access, driver::load));
                 core.map(|core| Self::new(core, None))
             }
             Claim::Open(file) => share(file, access),
-            Claim::Vacant(registration) => match Store::open(driver, &access.store) {
+            Claim::Vacant(registration) => match open_store(driver, name, access) {
                 Ok(store) => load(store, name, access, driver::load).map(|core| Self::new(core, registration)),
                 // A forked child can still read what its parent had open, as with libhdf5.
-                Err(error @ pentad_store::Error::InUse { .. }) => {
-                    registry::inherited(identity).map_or(Err(error.into()), |file| share(file, access))
+                Err(error) if matches!(error.kind(), ErrorKind::Store(pentad_store::Error::InUse { .. })) => {
+                    registry::inherited(identity).map_or(Err(error), |file| share(file, access))
                 }
-                Err(error) => Err(error.into()),
+                Err(error) => Err(error),
             },
         };
         let file = opened.map_err(|error| error.in_file(name))?;
         if access.is_swmr_writer() && !file.is_swmr() { file.start_swmr().map(|()| file) } else { Ok(file) }
     }
+}
+
+fn open_store(driver: Box<dyn Driver>, name: &Path, access: &Access) -> Result<Store> {
+    Ok(Store::open(tiers::interpose(driver, name, access)?, &access.store)?)
 }
 
 /// When the driver's file last changed, and its size.

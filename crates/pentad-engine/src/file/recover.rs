@@ -7,7 +7,8 @@ use pentad_store::{Commit, Mode, Options, Recovery, Store};
 
 use super::commit::{encode, fence};
 use super::open::find_superblock;
-use crate::{Access, Error, ErrorKind, Result};
+use crate::driver::DriverSpec;
+use crate::{Access, Error, ErrorKind, Result, tiers};
 
 /// What [`recover`] did.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,6 +19,8 @@ pub struct Recovered {
     pub cleared_mark: bool,
     /// By how many bytes the superblock's end of file was raised, to cover all that such a writer had written.
     pub adopted: u64,
+    /// The version that was moved into the file from a burst buffer that its writers had left.
+    pub persisted: Option<u64>,
 }
 
 /// Recovers the file at `path` on disk, and clears the mark of a writer that has died.
@@ -33,11 +36,16 @@ pub fn recover(path: impl AsRef<Path>, access: &Access) -> Result<Recovered> {
         let (is_clean, status) = (store.recovery() == Recovery::Clean, status_of(&store)?);
         check_writer_is_dead(&store, status, is_clean, access.store.force).map(|()| !is_clean || status != 0)
     };
+    // It comes first, since the buffer would take a recovered file for one that somebody else has changed.
+    let is_plain = matches!(access.driver, DriverSpec::Sec2 | DriverSpec::Stdio);
+    let folder = is_plain.then(|| access.buffer.folder(path)).and_then(|folder| folder.ok());
+    let drained = folder.map_or(Ok(None), |folder| tiers::drain(path, access, folder));
+    let persisted = drained.map_err(|error| error.in_file(path))?;
     let outcome = open(Mode::Read).and_then(needs_work).and_then(|needs_work| match needs_work {
         true => repair(&open(Mode::ReadWrite)?, access.store.force),
-        false => Ok(Recovered { journal: Recovery::Clean, cleared_mark: false, adopted: 0 }),
+        false => Ok(Recovered { journal: Recovery::Clean, cleared_mark: false, adopted: 0, persisted: None }),
     });
-    outcome.map_err(|error| error.in_file(path))
+    outcome.map(|recovered| Recovered { persisted, ..recovered }).map_err(|error| error.in_file(path))
 }
 
 fn status_of(store: &Store) -> Result<u8> {
@@ -78,5 +86,5 @@ fn repair(store: &Store, force: bool) -> Result<Recovered> {
         store.write(superblock.base, &encode(&superblock))?;
     }
     store.close(Some(&Commit { end, durable: true }))?;
-    Ok(Recovered { journal, cleared_mark: status != 0, adopted: superblock.end - stated })
+    Ok(Recovered { journal, cleared_mark: status != 0, adopted: superblock.end - stated, persisted: None })
 }

@@ -9,6 +9,7 @@ use pentad_format::superblock::{OPEN_FOR_SWMR, OPEN_FOR_WRITING, Superblock};
 
 use super::commit::Occasion;
 use super::{Core, File};
+use crate::tiers::Front;
 use crate::{Access, Error, ErrorKind, Object, Result, Retries};
 
 const SWMR_STATUS: u8 = OPEN_FOR_WRITING | OPEN_FOR_SWMR;
@@ -42,7 +43,7 @@ impl File {
             () if meta.superblock.version < 3 => {
                 Err(Error::invalid("SWMR writing needs a file that was created with a lower version bound of 1.10"))
             }
-            () if !store.driver().traits().journal || self.ranks().is_some() => {
+            () if !(store.driver().traits().journal || Front::of(self).is_some()) || self.ranks().is_some() => {
                 Err(Error::unsupported("SWMR writing with this driver"))
             }
             () if meta.history.is_some() => Err(Error::unsupported("SWMR writing to a file with named versions")),
@@ -50,6 +51,8 @@ impl File {
         })?;
         self.commit(&mut committed, Occasion::Flush)?;
         store.start_swmr().map_err(|error| self.poison(error.into()))?;
+        // Its readers look at the file itself.
+        Front::of(self).map_or(Ok(()), Front::stand_down).map_err(|error| self.poison(error.into()))?;
         self.is_swmr.store(true, Relaxed);
         self.view(|meta| {
             meta.superblock.status = SWMR_STATUS;

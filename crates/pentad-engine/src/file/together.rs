@@ -10,7 +10,7 @@ use super::commit::{Committed, Occasion, fence};
 use super::{Core, File, create, driver, open};
 use crate::driver::DriverSpec;
 use crate::ranks::{Meetings, Ranks, Replica, SharedFile};
-use crate::{Access, Communicator, Creation, Error, ErrorKind, Result};
+use crate::{Access, Communicator, Creation, Error, ErrorKind, Result, tiers};
 
 /// How much of the file's start the first rank reads for all.
 const HEAD: u64 = 64 << 10;
@@ -45,6 +45,10 @@ pub(super) fn join(
         Ok(Arc::new(SharedFile::new(driver, meetings.counters.clone(), &options, creation.is_some())))
     };
     let prepared = is_first.then(|| {
+        // Ranks write straight to the file, so it must first have all that an earlier job left in a buffer.
+        if let Some(folder) = access.has_buffer().then(|| access.buffer.folder(path).ok()).flatten() {
+            tiers::drain(path, &access, folder)?;
+        }
         let file: Arc<SharedFile> = open_file(mode)?;
         file.lock(mode)?;
         let len = file.driver().len()?;

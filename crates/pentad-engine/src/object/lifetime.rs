@@ -133,5 +133,6 @@ fn delete(meta: &mut Meta, address: Address) -> Result<()> {
         shared::Claim::of(&message).release(meta)?;
     }
     meta.objects.listings.forget_object(address);
+    meta.objects.reserved.iter_mut().for_each(|reserved| reserved.deaths.push(address));
     header::free(meta, address)
 }

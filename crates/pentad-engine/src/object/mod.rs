@@ -16,6 +16,7 @@ mod mount;
 mod named_type;
 mod path;
 mod remainder;
+mod reserved;
 mod rollback;
 mod shared;
 mod space;
@@ -38,11 +39,13 @@ pub(crate) use self::handle::Pinned;
 pub use self::handle::{Group, Object, ObjectKind};
 pub use self::info::{IndexSize, ObjectInfo};
 pub(crate) use self::lifetime::{reap, stored_count};
+pub(crate) use self::links::target as link_target;
 pub(crate) use self::links::verified_links;
 pub use self::links::{GroupStatus, LinkStorage};
 pub use self::named_type::NamedType;
 pub(crate) use self::named_type::{datatype_of, encode_datatype};
 pub use self::remainder::Remainder;
+pub(crate) use self::reserved::Reserved;
 pub(crate) use self::rollback::ObjectsMark;
 pub(crate) use self::shared::check_specs as check_shared_indexes;
 pub use self::space::ExtensionSize;
@@ -58,6 +61,8 @@ pub(crate) struct Objects {
     pins: HashMap<Address, lifetime::Pin>,
     /// The open objects that a rollback has undone.
     pub revoked: HashSet<Address>,
+    /// Where headers go, in a numbered transaction and in its commit.
+    pub reserved: Option<Box<Reserved>>,
     /// Objects that have lost their last link, and are deleted before the change ends.
     doomed: Vec<Address>,
     /// The address of the table of shared messages, and its number of indexes.

@@ -12,8 +12,8 @@ use crate::{Error, Result};
 pub struct Remainder {
     pub(crate) spec: ObjectSpec,
     pub(crate) has_attributes: bool,
-    times: Times,
-    messages: Vec<(MessageKind, u8, Vec<u8>)>,
+    pub(crate) times: Times,
+    pub(crate) messages: Vec<(MessageKind, u8, Vec<u8>)>,
 }
 
 impl Remainder {

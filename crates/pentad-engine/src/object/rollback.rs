@@ -43,6 +43,10 @@ impl Objects {
 /// Finds room for a header, at an address that no handle of a rolled-back object has.
 #[inline]
 pub(super) fn allocate_header(meta: &mut Meta, size: u64) -> Result<Address> {
+    if let Some(address) = meta.objects.reserved.as_mut().map_or(Ok(None), |reserved| reserved.take(size))? {
+        meta.note_change();
+        return Ok(address);
+    }
     let (mut address, mut passed) = (meta.allocate(Kind::Header, size)?, Vec::new());
     while meta.objects.revoked.contains(&address) {
         passed.push(std::mem::replace(&mut address, meta.allocate(Kind::Header, size)?));

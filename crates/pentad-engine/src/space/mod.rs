@@ -4,6 +4,7 @@
 //! at close goes into a ledger. `docs/file-space.md` describes the whole.
 
 mod allocate;
+mod aside;
 mod ledger;
 mod manager;
 mod persistent;
@@ -25,7 +26,7 @@ use self::ledger::Ledger;
 pub(crate) use self::manager::StoredManager;
 use self::quarantine::Quarantine;
 pub(crate) use self::ranges::Ranges;
-pub(crate) use self::record::{history_anchor, set_history_anchor};
+pub(crate) use self::record::{history_anchor, set_history_anchor, set_version_number, version_number};
 use self::region::Region;
 pub use self::report::FreeSection;
 pub(crate) use self::report::{extents, free_sections};

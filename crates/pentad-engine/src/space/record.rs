@@ -18,6 +18,9 @@ use crate::object::header;
 
 const NAME: &str = "record of free space";
 
+const NUMBER_SIGNATURE: &[u8] = b"PFVN";
+const NUMBER_SLOT: Range<usize> = Anchor::SIZE + Link::SIZE..Anchor::SIZE + Link::SIZE + 12;
+
 /// With less free space than this, a record would cost about as much as it saves.
 const MIN_TOTAL: u64 = 512;
 
@@ -59,6 +62,19 @@ pub(crate) fn history_anchor(meta: &mut Meta) -> Result<Option<Link>> {
 
 pub(crate) fn set_history_anchor(meta: &mut Meta, link: Option<Link>) -> Result<()> {
     set_slot(meta, Anchor::SIZE..Anchor::SIZE + Link::SIZE, |out| Link::encode(link, out))
+}
+
+/// The number of the last numbered transaction, which follows the link.
+pub(crate) fn version_number(meta: &mut Meta) -> Result<Option<u64>> {
+    let slot = holder(meta)?.and_then(|it| it.data.get(Anchor::position(it.data) + NUMBER_SLOT.start..));
+    Ok(slot.and_then(|slot| slot.strip_prefix(NUMBER_SIGNATURE)?.first_chunk().copied().map(u64::from_le_bytes)))
+}
+
+pub(crate) fn set_version_number(meta: &mut Meta, number: u64) -> Result<()> {
+    set_slot(meta, NUMBER_SLOT, |out| {
+        out.bytes(NUMBER_SIGNATURE);
+        out.u64(number);
+    })
 }
 
 /// Replaces some of the bytes that follow the message's own fields.

@@ -110,7 +110,9 @@ impl Changes {
         for (range, content) in self.map.within(0..u64::MAX) {
             if let Content::Held(shift) = content {
                 ranges.push((range.clone(), bytes.len() as u64));
-                bytes.extend_from_slice(&self.held[range.start.wrapping_add(shift) as usize..][..(range.end - range.start) as usize]);
+                bytes.extend_from_slice(
+                    &self.held[range.start.wrapping_add(shift) as usize..][..(range.end - range.start) as usize],
+                );
             }
         }
         if !bytes.is_empty() {

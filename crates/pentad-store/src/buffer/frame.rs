@@ -41,7 +41,7 @@ pub fn decode<T: DeserializeOwned>(bytes: &mut &[u8]) -> io::Result<Option<T>> {
 }
 
 fn verify(bytes: &[u8], sum: &[u8]) -> io::Result<()> {
-    if checksum::of(bytes).to_le_bytes() == sum || cfg!(fuzzing) { Ok(()) } else { Err(damaged()) }
+    if checksum::of(bytes).to_le_bytes() == sum { Ok(()) } else { Err(damaged()) }
 }
 
 pub(super) fn damaged() -> io::Error {

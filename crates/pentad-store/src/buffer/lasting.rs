@@ -47,8 +47,8 @@ impl State {
     /// Whether a file with this stamp is as members of the buffer have left it.
     pub(super) fn knows(&self, stamp: Option<Stamp>) -> bool {
         let is_ours = |stamp: Stamp| {
- self.layers.is_in_doubt() && (self.has_writers() || stamp.time <= self.touched.saturating_add(LATENESS))
-};
+            self.layers.is_in_doubt() && (self.has_writers() || stamp.time <= self.touched.saturating_add(LATENESS))
+        };
         stamp == self.stamp || stamp.is_some_and(is_ours)
     }
 }

@@ -67,7 +67,7 @@ impl Buffer {
                 rolling: Mutex::new(Arc::new(Segment::new(&folder))),
                 log: Mutex::new(log),
                 has_left: false.into(),
- keeps_file: keeps_file.into(),
+                keeps_file: keeps_file.into(),
                 process: Process::current(),
                 swept: Mutex::default(),
                 folder,
@@ -250,10 +250,15 @@ impl Applicant<'_> {
     fn salvage(&self, state: &mut State) -> bool {
         let (shelf, mut bytes) = (Shelf::new(self.folder.clone()), Vec::new());
         let mut is_whole = |extents: &Extents| {
-            let mut pieces = extents.iter().flat_map(|(range, source)| match *source {
-                Source::Stored(place, origin) => Some(crate::ranges::split(range.clone(), 1 << 20).map(move |it| (it, place, origin))),
-                _ => None,
-            }).flatten();
+            let mut pieces = extents
+                .iter()
+                .flat_map(|(range, source)| match *source {
+                    Source::Stored(place, origin) => {
+                        Some(crate::ranges::split(range.clone(), 1 << 20).map(move |it| (it, place, origin)))
+                    }
+                    _ => None,
+                })
+                .flatten();
             pieces.all(|(piece, place, origin)| {
                 bytes.resize((piece.end - piece.start) as usize, 0);
                 state.fetch(place, origin, &piece, true).and_then(|it| shelf.read(&it, piece.start, &mut bytes)).is_ok()

@@ -72,7 +72,14 @@ impl Buffer {
             }
             let (layers, mut changed) = (&log.layers, Ranges::default());
             layers.unwritten.extents().for_each(|(range, _)| changed.insert(range));
-            Ok(Some(Task { key, end: layers.end_of(key), map: layers.map(key).unwrap_or_default(), changed, before, is_durable: durable }))
+            Ok(Some(Task {
+                key,
+                end: layers.end_of(key),
+                map: layers.map(key).unwrap_or_default(),
+                changed,
+                before,
+                is_durable: durable,
+            }))
         })
     }
 
@@ -95,7 +102,8 @@ impl Buffer {
             patch.extents = needed.into_iter().flat_map(|range| saved.within(range)).collect();
             let is_logged = self.change(|log| {
                 // A sweep may have taken an earlier copy, along with its version.
-                let known = |place| log.stretches.contains_key(place) || patch.stretches.iter().any(|it| it.place == *place);
+                let known =
+                    |place| log.stretches.contains_key(place) || patch.stretches.iter().any(|it| it.place == *place);
                 let is_whole = patch.extents.iter().all(|it| matches!(&it.1, Source::Stored(place, _) if known(place)));
                 if is_whole { log.append(Record::Saved { key, patch }).map(|()| true) } else { Ok(false) }
             })?;
@@ -125,7 +133,9 @@ impl Buffer {
                 if bytes.len() as u64 >= PIECE / 2 || pieces.peek().is_none() {
                     let mut stretch = segment.append(&bytes)?;
                     stretch.is_verified = is_verified;
-                    patch.extents.extend(placed.drain(..).map(|(origin, it)| (it, Source::Stored(stretch.place, origin))));
+                    patch
+                        .extents
+                        .extend(placed.drain(..).map(|(origin, it)| (it, Source::Stored(stretch.place, origin))));
                     patch.stretches.push(stretch);
                     bytes.clear();
                 }

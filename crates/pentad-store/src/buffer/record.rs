@@ -92,32 +92,89 @@ pub(super) enum Record {
     /// The log goes on in the next file.
     Moved,
 
-    Joined { member: Id, role: Role },
-    Left { member: Id },
-    Pinned { member: Id, version: u64 },
-    Released { member: Id, version: u64 },
+    Joined {
+        member: Id,
+        role: Role,
+    },
+    Left {
+        member: Id,
+    },
+    Pinned {
+        member: Id,
+        version: u64,
+    },
+    Released {
+        member: Id,
+        version: u64,
+    },
 
     /// With `peers`, the part is that of one of so many leaders.
-    Entered { number: u64, part: Part, peers: Option<u32> },
-    Done { number: u64, part: Id, leads: bool },
-    Depends { number: u64, lower: u64 },
-    Reserved { number: u64, block: Range<u64> },
-    Aborted { number: u64, cause: String },
-    Skipped { numbers: Range<u64> },
+    Entered {
+        number: u64,
+        part: Part,
+        peers: Option<u32>,
+    },
+    Done {
+        number: u64,
+        part: Id,
+        leads: bool,
+    },
+    Depends {
+        number: u64,
+        lower: u64,
+    },
+    Reserved {
+        number: u64,
+        block: Range<u64>,
+    },
+    Aborted {
+        number: u64,
+        cause: String,
+    },
+    Skipped {
+        numbers: Range<u64>,
+    },
     /// The member goes on writing to the segment `rolling`. The objects at `deaths` have been deleted.
-    Committed { key: Key, end: u64, patch: Patch, member: Id, rolling: Option<Id>, deaths: Vec<u64> },
+    Committed {
+        key: Key,
+        end: u64,
+        patch: Patch,
+        member: Id,
+        rolling: Option<Id>,
+        deaths: Vec<u64>,
+    },
 
     /// From here on the file may be in this state, or in the one before.
-    Persisting { key: Key },
+    Persisting {
+        key: Key,
+    },
     /// Bytes that an older version read from the file until now.
-    Saved { key: Key, patch: Patch },
+    Saved {
+        key: Key,
+        patch: Patch,
+    },
     /// The file is about to be written to, at this time.
-    Touching { time: u64 },
-    Persisted { stamp: Option<Stamp> },
+    Touching {
+        time: u64,
+    },
+    Persisted {
+        stamp: Option<Stamp>,
+    },
     /// These extents are to be read from the file.
-    Evicted { extents: Extents },
-    Replicated { replica: Id, key: Key, patch: Patch },
-    ReplicaEvicted { replica: Id },
+    Evicted {
+        extents: Extents,
+    },
+    Replicated {
+        replica: Id,
+        key: Key,
+        patch: Patch,
+    },
+    ReplicaEvicted {
+        replica: Id,
+    },
     /// Nothing needs these any more.
-    Swept { stretches: Vec<Place>, segments: Vec<Id> },
+    Swept {
+        stretches: Vec<Place>,
+        segments: Vec<Id>,
+    },
 }

@@ -80,7 +80,10 @@ impl Segment {
         let offset = span(self.len.update(Relaxed, Relaxed, |end| span(end).end)).start;
         let mut sums = Vec::with_capacity(bytes.len().div_ceil(unit));
         let outcome = self.file().and_then(|file| {
-            file.system_file().filter(|_| bytes.len() > PIECE).into_iter().for_each(|it| system::reserve(it, offset, len));
+            file.system_file()
+                .filter(|_| bytes.len() > PIECE)
+                .into_iter()
+                .for_each(|it| system::reserve(it, offset, len));
             let mut pieces = bytes.chunks(PIECE).zip((offset..).step_by(PIECE));
             let written = pieces.try_for_each(|(piece, at)| {
                 sums.extend(piece.chunks(unit).map(checksum::of));
@@ -129,7 +132,11 @@ impl Stretch {
     pub(super) fn fetch(&self, bytes: Range<u64>, insists: bool) -> io::Result<Fetch> {
         let (unit, units) = (u64::from(self.unit), self.units_around(&bytes));
         let is_sound = (1..=UNIT as u64).contains(&unit) && self.place.offset.checked_add(self.len).is_some();
-        if !is_sound || bytes.start > bytes.end || bytes.end > self.len || self.sums.len() as u64 != self.len.div_ceil(unit) {
+        if !is_sound
+            || bytes.start > bytes.end
+            || bytes.end > self.len
+            || self.sums.len() as u64 != self.len.div_ceil(unit)
+        {
             return Err(super::frame::damaged());
         }
         let sums = &self.sums[(units.start / unit) as usize..units.end.div_ceil(unit) as usize];
@@ -163,7 +170,8 @@ impl Shelf {
         if let Some((_, file)) = self.open.lock().iter().find(|(id, _)| *id == segment) {
             return Ok(file.clone());
         }
-        let (file, mut open) = (Arc::<dyn Driver>::from(self.folder.open(&name(segment), Mode::Read)?), self.open.lock());
+        let (file, mut open) =
+            (Arc::<dyn Driver>::from(self.folder.open(&name(segment), Mode::Read)?), self.open.lock());
         open.truncate(MOST_OPEN - 1);
         open.push_front((segment, file.clone()));
         Ok(file)

@@ -88,11 +88,16 @@ impl State {
             Record::Persisting { key } => {
                 self.layers.advance(key, |version| is_pinned(&self.members, version));
                 self.drop_lone_replicas();
- self.moves += 1;
+                self.moves += 1;
             }
             Record::Saved { key, patch: Patch { extents, stretches } } => {
                 self.take_in(stretches);
-                self.layers.all.get_mut(&key).and_then(|it| it.map.as_mut()).into_iter().for_each(|it| it.lay(&extents));
+                self.layers
+                    .all
+                    .get_mut(&key)
+                    .and_then(|it| it.map.as_mut())
+                    .into_iter()
+                    .for_each(|it| it.lay(&extents));
                 self.moves += 1;
             }
             Record::Touching { time } => self.touched = time,

@@ -51,6 +51,10 @@ impl Buffer {
         }
         self.shelf.clear();
         Log::restock(&*self.folder);
-        if stretches.is_empty() && segments.is_empty() { Ok(()) } else { log.append(Record::Swept { stretches, segments }) }
+        if stretches.is_empty() && segments.is_empty() {
+            Ok(())
+        } else {
+            log.append(Record::Swept { stretches, segments })
+        }
     }
 }

@@ -223,7 +223,8 @@ impl Share {
             return Err(Error::Buffer(format!("transaction {number} can depend only on a lower number, not {lower}")));
         }
         self.prepare()?;
-        self.buffer.change(|log| log.order.check_open(number).and_then(|()| log.append(Record::Depends { number, lower })))
+        self.buffer
+            .change(|log| log.order.check_open(number).and_then(|()| log.append(Record::Depends { number, lower })))
     }
 
     /// Adds an operation. If that fails, the transaction is aborted.

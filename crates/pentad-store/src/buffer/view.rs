@@ -118,7 +118,13 @@ impl Buffer {
     }
 
     /// Reads a state, through a replica if one is given and still there. It `insists` on verifying all that it can.
-    pub(super) fn read(&self, what: (Key, Option<Id>), offset: u64, buffer: &mut [u8], insists: bool) -> io::Result<()> {
+    pub(super) fn read(
+        &self,
+        what: (Key, Option<Id>),
+        offset: u64,
+        buffer: &mut [u8],
+        insists: bool,
+    ) -> io::Result<()> {
         loop {
             if self.has_left.load(Relaxed) {
                 return Err(io::Error::other(Error::Closed));

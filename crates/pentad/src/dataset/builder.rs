@@ -28,7 +28,8 @@ pub struct DatasetBuilder<'a> {
 impl<'a> DatasetBuilder<'a> {
     #[inline]
     pub(crate) fn new(parent: &'a Group) -> Self {
-        let creation = DatasetCreation { object: ObjectSpec::bare(), ..DatasetCreation::default() };
+        let checksums = parent.inner.file().is_numbered();
+        let creation = DatasetCreation { object: ObjectSpec::bare(), checksums, ..DatasetCreation::default() };
         Self {
             parent,
             content: Content::default(),
@@ -150,6 +151,7 @@ impl<'a> DatasetBuilder<'a> {
         if !mappings.is_empty() {
             creation.layout = mapped::layout(mappings, dataspace.dims())?;
         }
+        creation.checksums &= creation.allows_checksums() || !parent.inner.file().is_numbered();
         choose_layout(&mut creation, &dataspace, datatype.datatype())?;
         let spec = DatasetSpec { datatype, dataspace, creation };
         let inner = parent.inner.create_dataset(path, &spec, &link_spec(path), &access)?;

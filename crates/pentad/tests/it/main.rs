@@ -13,6 +13,7 @@ mod selections;
 mod storage;
 mod stress;
 mod swmr;
+mod tiers;
 mod transactions;
 mod types;
 mod versions;

@@ -33,6 +33,11 @@ impl Batch {
         self.used
     }
 
+    /// Those bytes.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes[..self.used]
+    }
+
     /// Adds a block whose bytes are written by other means, or that starts at `lent` in the caller's memory.
     #[inline]
     pub fn push(&mut self, coords: &[u64], size: u64, mask: u32, lent: Option<usize>) {

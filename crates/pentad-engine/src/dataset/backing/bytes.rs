@@ -55,7 +55,6 @@ impl Backing {
     }
 
     /// Records the checksums of a range that has its space, and is written by other means: one for each unit.
-    #[allow(dead_code)]
     pub fn record_sums(&self, address: Address, len: u64, sums: &[u32]) -> Result<()> {
         self.sums.as_ref().map_or(Ok(()), |own| own.record(&self.core, address, len, sums))
     }

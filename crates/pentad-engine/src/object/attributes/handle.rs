@@ -134,6 +134,13 @@ impl Attribute {
         BStr::new(self.state.since.follow(self.owner.address(), &self.state.name).unwrap_or(&self.state.name))
     }
 
+    /// Its name, unless it has been deleted.
+    #[inline]
+    pub(crate) fn present_name(&self) -> Result<&[u8]> {
+        let name = self.state.since.follow(self.owner.address(), &self.state.name);
+        name.ok_or_else(|| Error::not_found("attribute", &self.state.name))
+    }
+
     /// The name's encoding.
     pub fn charset(&self) -> Charset {
         self.state.description.charset
@@ -169,8 +176,7 @@ impl Attribute {
 
     #[inline]
     fn stored(&self, meta: &mut Meta) -> Result<Stored> {
-        let name = self.state.since.follow(self.owner.address(), &self.state.name);
-        require(meta, self.owner.address(), name.ok_or_else(|| Error::not_found("attribute", &self.state.name))?)
+        require(meta, self.owner.address(), self.present_name()?)
     }
 
     /// Reads all its elements.

@@ -121,7 +121,7 @@ fn look_up<T>(
 }
 
 /// What the link `name` leads to.
-pub(super) fn target(meta: &mut Meta, group: Address, name: &[u8]) -> Result<Option<Target>> {
+pub(crate) fn target(meta: &mut Meta, group: Address, name: &[u8]) -> Result<Option<Target>> {
     look_up(meta, group, name, symbol_target, |link| link.target())
 }
 

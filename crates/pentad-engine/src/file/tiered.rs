@@ -1,0 +1,88 @@
+//! Files whose bytes lie in a burst buffer.
+
+use std::io;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use pentad_store::buffer::{Format, Outline};
+use pentad_store::{Driver, Locking, Options, Store};
+
+use super::commit::fence;
+use super::{Core, File, driver, open, swmr};
+use crate::tiers::Recorder;
+use crate::{Access, BurstBuffer, Error, ErrorKind, Result, space};
+
+/// A free range shorter than this is not worth telling a buffer of.
+const SMALLEST_FREE: u64 = 4096;
+
+/// Tells a buffer about HDF5 files.
+pub(crate) struct Hdf5;
+
+impl Format for Hdf5 {
+    fn outline(&self, store: &Store) -> io::Result<Outline> {
+        let found = open::find_superblock(store).and_then(|superblock| {
+            swmr::check_status(&superblock, &Access::default())?;
+            match (store.len(), open::true_end(store, &superblock)) {
+                (actual, expected) if actual < expected => Err(ErrorKind::Truncated { actual, expected }.into()),
+                (_, end) => Ok((fence(&superblock), end)),
+            }
+        });
+        let (fence, end) = found.map_err(Error::into_io)?;
+        let fenced = fence.offset..fence.offset + fence.image.len() as u64;
+        store.set_committed_end(end);
+        store.set_fence(fence);
+        Ok(Outline { end, fenced })
+    }
+
+    fn version(&self, driver: Box<dyn Driver>) -> io::Result<u64> {
+        let file = File::open_unregistered(driver, (Path::new(""), Path::new("")), &Access::default(), false);
+        Ok(file.and_then(|file| file.view(space::version_number)).map_err(Error::into_io)?.unwrap_or(1))
+    }
+}
+
+impl File {
+    /// Opens what `driver` shows of the file `name` in `folder`. It takes no lock, and shares nothing.
+    pub(crate) fn open_unregistered(
+        driver: Box<dyn Driver>,
+        (name, folder): (&Path, &Path),
+        access: &Access,
+        writable: bool,
+    ) -> Result<Self> {
+        let options = Options { writable, swmr: false, locking: Locking::Off, ..access.store.clone() };
+        let store = Store::open(driver, &options)?;
+        // The files that it links to are opened in the ordinary way.
+        let store_options = Options { locking: access.store.locking, ..options };
+        let access = Access { store: store_options, ranks: None, buffer: BurstBuffer::Off, ..access.clone() };
+        let name = if name.as_os_str().is_empty() { Path::new(".") } else { name };
+        let mut core = open::load(store, name, &access, driver::load)?;
+        folder.clone_into(&mut core.folder);
+        Ok(Self::new(core, None))
+    }
+
+    /// Closes it, and gives the offsets of its free space, unless named versions may need what that holds.
+    pub(crate) fn close_for_free_space(self) -> Result<Vec<Range<u64>>> {
+        let core = self.core().clone();
+        core.finish()?;
+        let meta = core.meta.lock();
+        Ok(if meta.history.is_some() { Vec::new() } else { meta.free_offsets(SMALLEST_FREE) })
+    }
+}
+
+impl Core {
+    /// What logs its changes, if it shows a numbered transaction.
+    #[inline]
+    pub(crate) fn recorder(&self) -> Option<&Arc<Recorder>> {
+        self.recorder.get()
+    }
+
+    pub(crate) fn start_recording(&self, recorder: Arc<Recorder>) {
+        self.recorder.get_or_init(|| recorder);
+    }
+
+    /// Whether its changes belong to a numbered transaction.
+    #[inline]
+    pub fn is_numbered(&self) -> bool {
+        self.recorder().is_some()
+    }
+}

@@ -1,0 +1,150 @@
+//! Numbered transactions, read contexts and the burst buffer, case by case.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use pentad::ndarray::Array2;
+use pentad::tiers::{BurstBuffer, Container, Context, Request};
+use pentad::types::ObjectReference;
+use pentad::{File, Result, s};
+use tempfile::TempDir;
+
+fn create() -> Result<(TempDir, PathBuf, Container, Context)> {
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("run.h5");
+    let container = Container::create(&path)?;
+    let first = container.acquire(Request::Last)?;
+    Ok((folder, path, container, first))
+}
+
+fn grid(seed: u64) -> Array2<u64> {
+    Array2::from_shape_fn((96, 999), |(row, column)| seed * 1_000_000 + (row * 1000 + column) as u64)
+}
+
+#[track_caller]
+fn assert_says<T>(outcome: Result<T>, words: &str) {
+    let message = outcome.err().map(|error| error.to_string()).unwrap_or_default();
+    assert!(message.contains(words), "{message:?} should say {words:?}");
+}
+
+#[track_caller]
+fn assert_sound(path: &Path) -> Result<()> {
+    let report = File::open(path)?.check()?;
+    assert!(report.is_sound(), "{report:?}");
+    Ok(())
+}
+
+/// The bytes that a folder's files take on the device.
+fn room(folder: &Path) -> Result<u64> {
+    use std::os::unix::fs::MetadataExt;
+    fs::read_dir(folder)?.map(|entry| Ok(entry?.metadata()?.blocks() * 512)).sum()
+}
+
+#[test]
+fn commits_follow_the_numbers_and_versions_stay_as_they_were() -> Result<()> {
+    let (_folder, path, container, first) = create()?;
+    assert_eq!(first.version(), 1);
+    let (second, fifth) = (container.start(&first, 2)?, container.start(&first, 5)?);
+    let plain = second.new_dataset_builder().with_data(&grid(2)).create("plain")?;
+    second.new_dataset_builder().with_data(&grid(2)).chunk((10, 100)).deflate(1).create("group/packed")?;
+    fifth.reach(&plain)?.write_slice(&grid(5).slice(s![3..60, ..]), s![3..60, ..])?;
+    fifth.set_attr("target", &plain.reference())?;
+    fifth.finish()?;
+    assert_says(container.acquire(Request::Exact(5)), "transaction 2 has not been finished");
+    second.finish()?;
+    assert_eq!(container.versions()?, [1, 2]);
+    container.skip(3, 2)?;
+
+    let (second, fifth) = (container.acquire(Request::Previous(4))?, container.acquire(Request::Next(3))?);
+    let mut mixed = grid(2);
+    mixed.slice_mut(s![3..60, ..]).assign(&grid(5).slice(s![3..60, ..]));
+    fifth.persist()?;
+    assert_eq!(second.reach(&plain)?.read_2d::<u64>()?, grid(2));
+    assert_eq!(fifth.dataset("plain")?.read_2d::<u64>()?, mixed);
+    assert_eq!(fifth.dataset("group/packed")?.read_2d::<u64>()?, grid(2));
+    assert_eq!(fifth.attr("target")?.read_scalar::<ObjectReference>()?, fifth.dataset("plain")?.reference());
+    assert!(first.member_names()?.is_empty());
+
+    let buffer = container.buffer_folder().to_owned();
+    container.close()?;
+    assert!(!buffer.exists());
+    assert_sound(&path)?;
+    assert_eq!(File::open(&path)?.dataset("plain")?.read_2d::<u64>()?, mixed);
+    assert_eq!(Container::open_rw(&path)?.versions()?, [5]);
+    Ok(())
+}
+
+#[test]
+fn conflicts_abort_the_transaction_and_its_dependants() -> Result<()> {
+    let (_folder, path, container, first) = create()?;
+    let [second, third, fourth, fifth] = [2, 3, 4, 5].map(|number| container.start(&first, number).unwrap());
+    second.create_group("name")?;
+    third.create_group("other")?;
+    third.create_group("name")?;
+    fourth.depend_on(3)?;
+    fifth.require_unchanged_base()?;
+    [fifth, fourth, third].into_iter().try_for_each(|later| later.finish())?;
+    second.finish()?;
+    assert_says(container.wait(3, Duration::ZERO), "already exists");
+    assert_says(container.acquire(Request::Exact(4)), "depends on transaction 3");
+    assert_says(container.wait(5, Duration::ZERO), "version 2 has been committed since");
+
+    let second = container.acquire(Request::Last)?;
+    let (sixth, seventh) = (container.start(&second, 6)?, container.start(&second, 7)?);
+    seventh.group("name")?.set_attr("late", &1)?;
+    sixth.unlink("name")?;
+    sixth.finish()?;
+    assert_says(seventh.finish(), "transaction 6 has deleted");
+    assert_says(container.start(&second, 6), "is over");
+    container.close()?;
+    assert_sound(&path)
+}
+
+#[test]
+fn evicted_and_prefetched_elements_read_the_same() -> Result<()> {
+    let (_folder, _, container, first) = create()?;
+    let second = container.start(&first, 2)?;
+    let data = second.new_dataset_builder().with_data(&grid(2)).create("data")?;
+    second.finish()?;
+    let second = container.acquire(Request::Last)?;
+    assert_says(second.evict(&data), "has not been persisted");
+    second.persist_async()?.wait()?;
+    let (full, size) = (room(container.buffer_folder())?, 96 * 999 * 8);
+    second.evict(&data)?;
+    assert!(room(container.buffer_folder())? + size <= full);
+
+    let replica = second.prefetch_async(&data, ..)?.wait()?;
+    let third = container.start(&second, 3)?;
+    third.reach(&data)?.write(&grid(3))?;
+    third.finish()?;
+    container.acquire(Request::Last)?.persist()?;
+    assert_eq!(second.through(replica)?.dataset("data")?.read_2d::<u64>()?, grid(2));
+    container.evict_replica(replica)?;
+    assert_eq!(second.through(replica)?.dataset("data")?.read_2d::<u64>()?, grid(2));
+    assert_eq!(container.acquire(Request::Last)?.reach(&data)?.read_2d::<u64>()?, grid(3));
+    Ok(())
+}
+
+#[test]
+fn a_reader_follows_the_flushes_of_an_ordinary_writer() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("live.h5");
+    let writer = File::with_options().buffer(BurstBuffer::Beside).create(&path)?;
+    let (reader, mut seen) = (Container::open(&path)?, Vec::new());
+    seen.push(reader.acquire(Request::Last)?);
+    for step in 1..6 {
+        writer.new_dataset_builder().with_data(&grid(step)).create(format!("step {step}"))?;
+        writer.set_attr("note", &format!("after step {step}"))?;
+        writer.flush()?;
+        seen.extend(reader.acquire_after(seen[seen.len() - 1].version(), Duration::from_secs(60))?);
+    }
+    writer.close()?;
+    for (step, version) in (1..).zip(&seen[1..]) {
+        assert_eq!(version.member_names()?.len() as u64, step);
+        assert_eq!(version.attr("note")?.read_scalar::<String>()?, format!("after step {step}"));
+        assert_eq!(version.dataset(format!("step {step}"))?.read_2d::<u64>()?, grid(step));
+    }
+    assert_eq!(File::open(&path)?.member_names()?.len(), 5);
+    assert_sound(&path)
+}
