@@ -1,6 +1,7 @@
 //! Pentad timed beside libhdf5 2.2.0: `cargo xtask bench`.
 
 mod chart;
+mod checksums;
 mod features;
 mod limit;
 mod parallel;
@@ -10,6 +11,7 @@ mod safety;
 mod scaling;
 mod tools;
 mod turns;
+mod versions;
 mod workloads;
 
 use std::path::PathBuf;
@@ -67,6 +69,10 @@ enum Suite {
     Scaling,
     /// What crash safety costs when creating, appending, editing and overwriting.
     Safety,
+    /// What stored checksums cost when writing and reading each layout.
+    Checksums,
+    /// A hundred named versions that each change 1% of 1 GiB, beside versioned-hdf5.
+    Versions,
     /// Two MPI ranks that share a file, beside parallel libhdf5.
     Parallel,
     /// The best cases of hidefix, rust-hdf5, hdf5-pure, zarrs and tensorstore.
@@ -83,6 +89,8 @@ fn main() -> Result<()> {
     match suite.unwrap_or(Suite::Workloads) {
         Suite::Workloads => workloads::bench(&settings)?.compare(&CASES, "C"),
         Suite::Features => features::run(&settings),
+        Suite::Checksums => checksums::run(&settings),
+        Suite::Versions => versions::run(&settings),
         Suite::Parallel => parallel::run(&settings),
         Suite::Rivals => rivals::run(&settings),
         Suite::Safety => safety::run(&settings),

@@ -15,6 +15,8 @@ pub enum Peer {
     Old,
     /// tensorstore, and the libhdf5 1.14 and CMake that the other rivals in the benchmark build with.
     Rivals,
+    /// versioned-hdf5 and its h5py, which only PyPI has.
+    VersionedHdf5,
     /// CMake and a Fortran compiler, to build clients with.
     Builders,
     /// MPICH, with parallel libhdf5 2.2.0 and its tools.
@@ -41,6 +43,7 @@ impl Peer {
                 "python=3.11 hdf5=2.2.0=nompi* h5py=3.16 netcdf4 libnetcdf pytables hdf5plugin h5netcdf xarray pandas pytest",
             ),
             Self::Rivals => ("rivals", "hdf5=1.14.6=nompi* cmake python=3.11 tensorstore"),
+            Self::VersionedHdf5 => ("versioned-hdf5", "python=3.11 pip"),
             Self::Servers => ("servers", "nginx seaweedfs openssl"),
             Self::Builders => ("builders", "cmake make gfortran"),
             Self::Mpich => ("mpi", "hdf5=2.2.0=mpi_mpich*"),
@@ -64,10 +67,14 @@ impl Peer {
         let home_cache = || env::home_dir().expect("a home folder").join(".cache");
         let prefix =
             env::var_os("XDG_CACHE_HOME").map_or_else(home_cache, PathBuf::from).join("pentad-peer").join(name);
-        install_once(&prefix, specs, || {
+        let wheel = (self == Self::VersionedHdf5).then_some("versioned-hdf5==2.6.0");
+        install_once(&prefix, &[specs, wheel.unwrap_or_default()].concat(), || {
             let verb = if prefix.join("conda-meta").exists() { "install" } else { "create" };
             let options = [verb, "--quiet", "--yes", "--channel", "conda-forge", "--prefix"];
             output(Command::new("micromamba").args(options).arg(&prefix).args(specs.split(' ')));
+            if let Some(wheel) = wheel {
+                output(Command::new(prefix.join("bin/python")).args(["-m", "pip", "install", "--quiet", wheel]));
+            }
         });
         prefix
     }

@@ -25,6 +25,22 @@ fn c_and_python_have_transactions_and_versions() {
     assert_eq!(output(Command::new(program).current_dir(&folder)), "emp\n");
 }
 
+#[test]
+fn c_has_checksums_that_no_copy_by_libhdf5_passes_for_its_own() {
+    let folder = tempfile::tempdir().unwrap();
+    let program = built_on(&dist(), &source("checksums.c"), folder.path());
+    assert_eq!(output(Command::new(program).current_dir(&folder)), "3 4\n");
+    let check = |name| output(Command::new(dist().join("bin/pentad")).current_dir(&folder).args(["check", name]));
+    for peer in [Peer::Serial, Peer::Old] {
+        for (tool, line) in [("h5repack", "a.h5 b.h5"), ("h5copy", "-i a.h5 -o b.h5 -s x -d x")] {
+            output(peer.command(tool).current_dir(&folder).args(line.split(' ')));
+            assert!(check("b.h5").starts_with("note: \"/x\": its data is unverified: it is a copy"), "{peer:?} {tool}");
+            std::fs::remove_file(folder.path().join("b.h5")).unwrap();
+        }
+    }
+    assert!(check("a.h5").ends_with("match their checksums\n"));
+}
+
 /// It maps its own libhdf5 under another name, so only its behaviour shows which library it calls.
 #[test]
 fn pips_h5py_runs_on_pentad() {

@@ -176,6 +176,12 @@ pub fn H5Dget_storage_size(dataset: hid_t) -> Result<hsize_t> {
     Ok(get(dataset)?.dataset.storage_size()?)
 }
 
+/// Tells whether reads of a dataset are verified: it has checksums, and no other library has changed or copied it.
+#[api]
+pub fn pentad_is_verified(dataset: hid_t) -> Result<bool> {
+    Ok(get(dataset)?.dataset.checksum_state() == pentad_engine::ChecksumState::Verified)
+}
+
 /// Tells where a contiguous dataset's elements start in the file.
 #[api]
 pub fn H5Dget_offset(dataset: hid_t) -> Result<haddr_t> {

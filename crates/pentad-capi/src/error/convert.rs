@@ -21,6 +21,7 @@ impl From<pentad_engine::Error> for Error {
             ErrorKind::Empty | ErrorKind::NotHdf5 => (&H5E_FILE, &H5E_NOTHDF5, "file signature not found: "),
             ErrorKind::Truncated { .. } => (&H5E_FILE, &H5E_TRUNCATED, "truncated file: "),
             ErrorKind::Damaged { .. } => (&H5E_FILE, &H5E_CANTDECODE, ""),
+            ErrorKind::Checksum { .. } => (&H5E_STORAGE, &H5E_READERROR, ""),
             ErrorKind::InUse(_) => (&H5E_FILE, &H5E_FILEOPEN, ""),
             ErrorKind::ReadOnly => (&H5E_FILE, &H5E_WRITEERROR, "no write intent on file: "),
             ErrorKind::NotFound { .. } => (&H5E_SYM, &H5E_NOTFOUND, "not found: "),

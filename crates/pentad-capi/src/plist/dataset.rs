@@ -243,6 +243,18 @@ pub fn H5Pget_external(
     Ok(())
 }
 
+/// Sets whether the file keeps checksums of a dataset's data. Reads verify them unless `H5Pset_edc_check` says not to.
+#[api]
+pub fn pentad_set_checksums(list: hid_t, has_checksums: bool) -> Result<()> {
+    change(list, |it| it.checksums = has_checksums)
+}
+
+/// Tells whether the file keeps checksums of a dataset's data.
+#[api]
+pub fn pentad_get_checksums(list: hid_t, has_checksums: Out<bool>) -> Result<()> {
+    has_checksums.put(read::<Storage>(list)?.creation.checksums)
+}
+
 /// Sets whether a dataset's header is made with no room to spare for attributes.
 #[api]
 pub fn H5Pset_dset_no_attrs_hint(list: hid_t, minimize: bool) -> Result<()> {

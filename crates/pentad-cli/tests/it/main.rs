@@ -1,5 +1,6 @@
 //! The command, run as its users run it.
 
+mod checksums;
 mod dump;
 mod ls;
 mod rewrite;

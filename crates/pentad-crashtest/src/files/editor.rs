@@ -53,7 +53,7 @@ impl Editor {
                 if deflated { builder.deflate(1) } else { builder }
             }
         };
-        builder.create(path)
+        builder.checksums(table.columns.is_multiple_of(2)).create(path)
     }
 
     /// Makes a change.

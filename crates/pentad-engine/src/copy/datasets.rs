@@ -38,6 +38,7 @@ impl Copier<'_> {
         let create = |this: &mut Self, chosen: Option<DatasetCreation>| {
             let (mut spec, origin) = this.dataset_spec(&source, datatype.clone(), chosen)?;
             spec.creation.object.large_attributes |= object.large_attributes;
+            spec.creation.checksums = this.hooks.checksums(spec.creation.checksums) && spec.creation.allows_checksums();
             this.file.create_dataset_in(place, &spec, &DatasetAccess::DEFAULT, origin).map(|copy| (copy, spec, origin))
         };
         let chosen = self.hooks.dataset(&source, self.path.as_bstr())?;

@@ -47,6 +47,11 @@ pub trait CopyHooks {
         Ok(None)
     }
 
+    /// Whether a dataset's copy gets [checksums](DatasetCreation::checksums), where it can have them.
+    fn checksums(&mut self, has_them: bool) -> bool {
+        has_them
+    }
+
     /// Hears why the dataset at `path` cannot be stored as [`dataset`](Self::dataset) chose. Unless this fails, it is
     /// stored alike.
     fn refused(&mut self, _path: &BStr, why: Error) -> Result<()> {

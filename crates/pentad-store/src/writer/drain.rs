@@ -35,7 +35,7 @@ impl Writer {
         let (range, mut next) = (extent(offset, data), offset);
         let start = offset.next_multiple_of(PAGE).max(self.head_page().end);
         let pages = start..(range.end / PAGE * PAGE).max(start);
-        let is_blank = raw && self.is_blank(&pages);
+        let is_blank = self.is_blank(&pages);
         // A sync for each would cost more than the copy.
         let is_free = is_blank && (self.sync_point.is_none() || self.logged.contains(pages.clone()));
         let worth = if is_free { LONG_BLANK } else { (self.options.staging_size as u64 / 4).max(PAGE) };
@@ -44,7 +44,7 @@ impl Writer {
             let (middle, back) = rest.split_at((pages.end - pages.start) as usize);
             self.staging.write(offset, front, raw);
             self.staging.discard(&pages);
-            self.write_pages(pages.start, middle, is_blank)?;
+            self.write_pages(pages.start, middle, raw && is_blank)?;
             (next, data) = (pages.end, back);
         }
         for part in data.chunks(FIRST_RELIEF / 2) {

@@ -94,7 +94,14 @@ impl<'a> DatasetBuilder<'a> {
         self
     }
 
-    /// Adds a checksum to each chunk.
+    /// Whether the file keeps checksums of its data, which every read verifies. They suit any layout in the file itself.
+    /// libhdf5 does not keep them: see [`Dataset::checksum_state`].
+    pub fn checksums(mut self, has_checksums: bool) -> Self {
+        self.creation.checksums = has_checksums;
+        self
+    }
+
+    /// Adds a checksum to each chunk, which libhdf5 keeps and verifies too.
     pub fn fletcher32(self) -> Self {
         self.filter(spec::fletcher32())
     }
@@ -158,7 +165,7 @@ impl<'a> DatasetBuilder<'a> {
         // What is wrong with a source is for a read to report.
         let _ = inner.follow_sources();
         inner.note_trail(&parent.inner, path);
-        let dataset = Dataset { inner, rules, is_collective: false };
+        let dataset = Dataset { inner, rules, is_collective: false, verifies: true };
         if let Some(Err(error)) = data.map(|data| data.write(Transfer::whole(&dataset))) {
             // The write's error is the one to report, and a file that cannot unlink will not commit either.
             let _ = parent.unlink(path);

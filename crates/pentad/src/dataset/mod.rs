@@ -12,7 +12,7 @@ mod scales;
 use ndarray::{Array, Array1, Array2, ArrayD, ArrayViewMut, AsArray, Dimension};
 use pentad_array::{Memory, MemoryMut, Rules, Selection as Elements};
 use pentad_engine as engine;
-pub use pentad_engine::{CacheStats, ChunkInfo, DatasetAccess, ExternalFile, VirtualView};
+pub use pentad_engine::{CacheStats, ChecksumState, ChunkInfo, DatasetAccess, ExternalFile, Unverified, VirtualView};
 pub use pentad_format::fill::{AllocationTime, FillTime};
 use pentad_format::{Dataspace, Dims, UNLIMITED};
 
@@ -48,6 +48,7 @@ pub struct Dataset {
     pub(crate) inner: engine::Dataset,
     rules: Rules,
     pub(crate) is_collective: bool,
+    verifies: bool,
 }
 
 object_traits!(Dataset);
@@ -76,7 +77,7 @@ fn dims(sizes: &[usize]) -> Dims {
 impl Dataset {
     #[inline]
     pub(crate) fn new(inner: engine::Dataset) -> Self {
-        Self { inner, rules: Rules::Exact, is_collective: false }
+        Self { inner, rules: Rules::Exact, is_collective: false, verifies: true }
     }
 
     #[cold]
@@ -224,6 +225,17 @@ impl Dataset {
         self.inner.offset()
     }
 
+    /// Whether its reads are verified against [stored checksums](DatasetBuilder::checksums).
+    pub fn checksum_state(&self) -> ChecksumState {
+        self.inner.checksum_state()
+    }
+
+    /// A handle whose reads of elements ignore stored checksums and Fletcher32, to salvage damaged data.
+    #[must_use]
+    pub fn unverified(&self) -> Self {
+        Self { verifies: false, ..self.clone() }
+    }
+
     /// What its chunk cache has done since it was opened.
     pub fn cache_stats(&self) -> CacheStats {
         self.inner.cache_stats()
@@ -258,7 +270,7 @@ impl Container for Dataset {
 
     #[inline]
     fn read_bytes(&self, elements: &Elements, memory: MemoryMut) -> Result<()> {
-        self.inner.read(elements, memory)
+        if self.verifies { self.inner.read(elements, memory) } else { self.inner.read_unverified(elements, memory) }
     }
 
     #[inline]

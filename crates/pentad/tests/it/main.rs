@@ -1,6 +1,7 @@
 //! The Rust API as its users meet it, with h5py on the other side.
 
 mod append;
+mod checksums;
 mod confinement;
 mod drivers;
 mod errors;

@@ -67,6 +67,12 @@ pub struct Options {
     /// Convert elements to this machine's types.
     #[arg(short, long)]
     native: bool,
+    /// Give every dataset checksums of its data.
+    #[arg(long)]
+    checksums: bool,
+    /// Give none any.
+    #[arg(long, conflicts_with = "checksums")]
+    no_checksums: bool,
     /// Copy in what external links lead to.
     #[arg(short = 'X', long)]
     merge: bool,

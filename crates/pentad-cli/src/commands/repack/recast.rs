@@ -143,6 +143,10 @@ impl CopyHooks for Recaster<'_> {
         Ok(Some(new))
     }
 
+    fn checksums(&mut self, has_them: bool) -> bool {
+        self.options.checksums || (has_them && !self.options.no_checksums)
+    }
+
     fn refused(&mut self, path: &BStr, why: Error) -> Result<()> {
         if self.is_named {
             self.progress.suspend(true, || console::complain(format!("{path:?} is stored as before: {}", why.kind())));

@@ -74,8 +74,7 @@ impl Backing {
         }
         // Elements that point into the heap are metadata: one that is seen too early makes its dataset unreadable.
         let store = &self.core.storage.store;
-        // And those with checksums must change in the same commit as these.
-        let is_metadata = self.is_indirect || (self.has_sums() && self.core.access().store.in_place);
-        Ok(if is_metadata { store.write_batch(ranges) } else { store.write_raw(ranges) }?)
+        // So does one that is seen ahead of its checksum.
+        Ok(if self.is_indirect || self.has_sums() { store.write_batch(ranges) } else { store.write_raw(ranges) }?)
     }
 }

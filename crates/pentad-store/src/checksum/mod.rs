@@ -1,11 +1,18 @@
 //! The checksum that guards raw data: CRC-32C, one for each unit of stored bytes.
 
+#[cfg(target_arch = "x86_64")]
+mod fused;
+
 /// The bytes that one sum covers. The last unit of a range may be shorter.
 pub const UNIT: usize = 64 << 10;
 
 /// The CRC-32C of `bytes`.
 #[inline]
 pub fn of(bytes: &[u8]) -> u32 {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(sum) = fused::of(bytes) {
+        return sum;
+    }
     crc_fast::crc32_iscsi(bytes)
 }
 
@@ -65,6 +72,7 @@ mod tests {
     #[test]
     fn shares_add_up_to_the_sum() {
         let bytes: Vec<u8> = std::iter::repeat_with(|| fastrand::u8(..)).take(UNIT).collect();
+        assert_eq!(of(&bytes), crc_fast::crc32_iscsi(&bytes));
         for cut in [0, 1, 255, 256, 257, 40_000, UNIT - 1, UNIT] {
             assert_eq!(share(of(&bytes[..cut]), UNIT - cut) ^ of(&bytes[cut..]), of(&bytes));
             assert_eq!(of_zeros(cut), of(&vec![0; cut]));
