@@ -9,6 +9,7 @@ mod deep;
 mod drop_in;
 mod install;
 mod listings;
+mod manual;
 mod million;
 mod modify;
 mod parallel;

@@ -109,7 +109,8 @@ int main(void) {
     for (int is_reopened = 0; is_reopened < 2; is_reopened++) {
         hsize_t dims[4];
         creation = H5Dget_create_plist(dataset), source = H5Pget_virtual_srcspace(creation, 0);
-        SHOW(H5Sget_simple_extent_dims(source, dims, dims + 2)), SHOW_ALL(dims, 4);
+        SHOW(H5Sget_simple_extent_dims(source, dims, dims + 2));
+        SHOW_ALL(dims, 4);
         H5Sclose(source), H5Pclose(creation), H5Dclose(dataset), dataset = H5Dopen1(file, "endless");
     }
     H5Dclose(dataset), H5Sclose(endless);

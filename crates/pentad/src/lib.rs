@@ -89,9 +89,3 @@ const _: () = {
     const fn is_shareable<T: Clone + Send + Sync>() {}
     is_shareable::<(File, Group, Dataset, Attribute, Object, NamedType)>();
 };
-
-/// The manual's examples run as tests.
-#[cfg(doctest)]
-#[doc = include_str!("../../../README.md")]
-#[doc = include_str!("../../../docs/rust.md")]
-struct Manual;

@@ -16,14 +16,14 @@ use tempfile::{TempDir, tempdir};
 const FILES: [&str; 4] = ["datasets.h5", "compact.h5", "chunked.h5", "tree.h5"];
 
 /// Our parallel build for one MPI. Tests take turns with it, since ranks that wait keep a core busy.
-struct Build {
+pub struct Build {
     mpi: Mpi,
     folder: TempDir,
     _turn: MutexGuard<'static, Option<Peer>>,
 }
 
 impl Build {
-    fn on(peer: Peer) -> Self {
+    pub fn on(peer: Peer) -> Self {
         static BUILT: Mutex<Option<Peer>> = Mutex::new(None);
         let (mpi, mut turn) = (Mpi::of(peer), BUILT.lock().unwrap_or_else(PoisonError::into_inner));
         if *turn != Some(peer) {
@@ -31,10 +31,9 @@ impl Build {
             let path = format!("{}:{}", peer.prefix().join("bin").display(), std::env::var("PATH").unwrap());
             let dist = ["xtask", "dist", "--mpi", "--profile", "dev"];
             output(Command::new("cargo").args(dist).env("PATH", path).current_dir(workspace()));
-            // With the dist's packages beside it, the example needs no second build of the engine.
-            let example =
-                "-p pentad-cli -p pentad-capi -p pentad --features pentad/mpi --no-default-features --example ranks";
-            output(mpi.cargo("build", "dev").args(example.split(' ')));
+            // With the dist's packages beside it, the examples need no second build of the engine.
+            let packages = "-p pentad-cli -p pentad-capi -p pentad --features pentad/mpi --no-default-features";
+            output(mpi.cargo("build", "dev").args(packages.split(' ')).args(["--example=ranks", "--example=field"]));
             *turn = Some(peer);
         }
         Self { mpi, folder: tempdir().unwrap(), _turn: turn }
@@ -126,6 +125,15 @@ fn random_decompositions_equal_a_serial_write() {
             assert_h5diff_same(&folder.join(format!("{name}.h5")), &folder.join(format!("{name}-alone-0.h5")));
         }
     }
+}
+
+#[test]
+fn the_manuals_program_runs() {
+    let build = Build::on(Peer::Mpich);
+    let (folder, program) = (build.folder("manual"), target().join("debug/examples/field"));
+    output(build.exec(2, &folder).arg(program).env("LD_LIBRARY_PATH", build.mpi.library_path()));
+    let dumped = output(Peer::Serial.command("h5dump").arg(folder.join("field.h5")));
+    assert!(dumped.contains("(999,0): 0, 1"), "{dumped}");
 }
 
 #[test]

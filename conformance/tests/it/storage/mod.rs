@@ -2,7 +2,7 @@
 
 mod kills;
 mod remote;
-mod servers;
+pub mod servers;
 mod tools;
 
 use std::fs;
