@@ -4,6 +4,7 @@ mod checks;
 mod dist;
 mod fuzz;
 mod platforms;
+mod sanitize;
 
 use anyhow::Result;
 use clap::Parser;
@@ -23,6 +24,8 @@ enum Task {
     Platforms,
     /// Make seeds and run a fuzzer, which leaves its corpus and findings in target/fuzz.
     Fuzz(fuzz::Options),
+    /// Run the tests of the crates with unsafe code, the C programs and h5py's suite under AddressSanitizer.
+    Sanitize,
     /// Time the reference workloads beside libhdf5 2.2.0.
     #[command(disable_help_flag = true)]
     Bench {
@@ -45,6 +48,7 @@ fn main() -> Result<()> {
         Task::Conformance(options) => checks::conformance(&shell, &options),
         Task::Platforms => platforms::check(&shell),
         Task::Fuzz(options) => fuzz::run(&shell, &options),
+        Task::Sanitize => sanitize::run(&shell),
         Task::Bench { options } => {
             xshell::cmd!(shell, "cargo xtask dist --no-packages").run()?;
             Ok(xshell::cmd!(shell, "cargo run --release -p pentad-bench -- {options...}").run()?)

@@ -101,17 +101,20 @@ int main(void) {
     SHOW(H5Sget_select_npoints(source)), SHOW(H5Pget_virtual_dsetname(decoded, 0, NULL, 0));
     H5Sclose(source), H5Pclose(decoded), H5Pclose(creation), H5Dclose(dataset);
 
-    /* No file records the shape of a source, so it is known only while the new dataset stays open. */
+    /* No file records the shape of a source, so it is known only until the new file is closed. */
     hid_t endless = H5Screate_simple(2, (hsize_t[]){3, 8}, (hsize_t[]){H5S_UNLIMITED, 8});
     H5Sselect_hyperslab(endless, H5S_SELECT_SET, (hsize_t[]){0, 1}, NULL, (hsize_t[]){H5S_UNLIMITED, 1}, (hsize_t[]){1, 3});
     creation = H5Pcreate(H5P_DATASET_CREATE), H5Pset_virtual(creation, endless, "absent.h5", "grid", endless);
     dataset = MUST(H5Dcreate2(file, "endless", H5T_NATIVE_INT, endless, D, creation, D)), H5Pclose(creation);
     for (int is_reopened = 0; is_reopened < 2; is_reopened++) {
         hsize_t dims[4];
+        char name[64];
         creation = H5Dget_create_plist(dataset), source = H5Pget_virtual_srcspace(creation, 0);
         SHOW(H5Sget_simple_extent_dims(source, dims, dims + 2));
         SHOW_ALL(dims, 4);
-        H5Sclose(source), H5Pclose(creation), H5Dclose(dataset), dataset = H5Dopen1(file, "endless");
+        H5Sclose(source), H5Pclose(creation), H5Dclose(dataset);
+        H5Fget_name(file, name, sizeof name), H5Fclose(file);
+        file = MUST(H5Fopen(name, H5F_ACC_RDWR, D)), dataset = H5Dopen1(file, "endless");
     }
     H5Dclose(dataset), H5Sclose(endless);
     return H5Fclose(file);

@@ -2,9 +2,11 @@
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
+use foldhash::HashSet;
 use pentad_engine::driver::{Credentials, DriverSpec, FamilySpec, MultiSpec, RemoteSpec};
 use pentad_engine::{Access, File};
 
@@ -93,6 +95,12 @@ impl OneFile {
         Ok(version.map_or(Ok(file.clone()), |version| file.open_version(version))?)
     }
 
+    /// The files that [`open`](Self::open) reads for `name`.
+    pub fn inputs(&self, name: &Path) -> Result<Inputs> {
+        let path = split_version(name).map_or(name, |(path, _)| path);
+        Ok(Inputs::of(&self.driver(path)?, path))
+    }
+
     /// How to open `name` for reading, or to create it.
     pub fn access(&self, name: &Path) -> Result<Access> {
         let page_buffer = usize::try_from(self.common.page_buffer_size.unwrap_or(0))?;
@@ -122,6 +130,24 @@ impl OneFile {
             _ => bail!("only the family and split drivers take further information"),
         })
     }
+}
+
+/// The files that hold an input, which no output may replace.
+pub struct Inputs(HashSet<(u64, u64)>);
+
+impl Inputs {
+    pub fn of(driver: &DriverSpec, name: &Path) -> Self {
+        Self(driver.members(name).iter().filter_map(|member| identity(member)).collect())
+    }
+
+    /// Whether `path` is one of them, by any name.
+    pub fn contains(&self, path: &Path) -> bool {
+        identity(path).is_some_and(|found| self.0.contains(&found))
+    }
+}
+
+fn identity(path: &Path) -> Option<(u64, u64)> {
+    path.metadata().ok().map(|found| (found.dev(), found.ino()))
 }
 
 /// Takes `FILE@VERSION` apart, if there is such a file and none has the whole name.

@@ -8,7 +8,7 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-pub use library::write_docs;
+pub use library::{install as install_library, write_docs};
 use pentad_testkit::{Mpi, dist_mpi, target};
 use xshell::{Shell, cmd};
 

@@ -24,6 +24,7 @@ fn versions_are_named_read_exported_and_dropped() {
     assert_eq!(pentad_testkit::h5py(script, &[&folder.0.path().join("b.h5")]).trim(), "['g'] [1 2 3]");
     assert!(folder.complaint("versions a.h5 --export raw a.h5", 1).contains("would overwrite the input"));
     assert!(folder.complaint("repack a.h5@raw a.h5", 1).contains("would overwrite the input"));
+    assert!(folder.complaint("dump -o a.h5 a.h5@raw", 1).contains("is being read"));
 
     // A file of the whole name comes first.
     std::fs::rename(folder.0.path().join("b.h5"), folder.0.path().join("a.h5@copied")).unwrap();

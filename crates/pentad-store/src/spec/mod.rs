@@ -6,7 +6,7 @@ mod remote;
 
 use std::fmt::{self, Debug};
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use self::multi::{KINDS, MemberSpec, MultiSpec};
@@ -171,6 +171,22 @@ impl DriverSpec {
     /// Whether names are paths on this machine.
     pub(crate) fn is_local(&self) -> bool {
         !matches!(self, Self::Remote(_) | Self::Custom(_))
+    }
+
+    /// The files on this machine that hold the one called `name`, as far as they exist.
+    pub fn members(&self, name: &Path) -> Vec<PathBuf> {
+        match self {
+            Self::Family(spec) => {
+                let Some(pattern) = names::Numbered::parse(name) else { return Vec::new() };
+                let members = (0..).map(|index| spec.member.members(&pattern.with(index)));
+                members.take_while(|files| !files.is_empty()).flatten().collect()
+            }
+            Self::Multi(spec) => {
+                let used = spec.members.iter().enumerate().filter(|(index, _)| spec.homes.contains(index));
+                used.flat_map(|(_, member)| member.driver.members(&names::substitute(&member.name, name))).collect()
+            }
+            _ => (self.is_local() && name.exists()).then(|| name.to_owned()).into_iter().collect(),
+        }
     }
 
     /// Deletes the file called `name`, with all its members.

@@ -5,6 +5,20 @@ use pentad::{File, Result};
 use crate::{Scratch, assert_fails};
 
 #[test]
+fn an_error_names_the_path_that_the_program_took() -> pentad::Result<()> {
+    let file = pentad::File::in_memory()?;
+    file.new_dataset::<u8>().shape(1).create("a")?.set_attr("unit", &"m")?;
+    file.link_hard("a", "group/b")?;
+    let data = file.group("group")?.dataset("./b")?;
+    assert_fails(data.write_raw(&[300]), "\"/group/b\"");
+    assert_fails(data.attr("unit")?.read_scalar::<u8>(), "\"/group/b@unit\"");
+    assert_fails(data.set_attr("text", &"\0"), "\"/group/b@text\"");
+    file.unlink("group")?;
+    assert_fails(data.write_raw(&[300]), "\"/a\"");
+    Ok(())
+}
+
+#[test]
 fn a_bad_file_says_how_it_is_bad() -> Result<()> {
     let scratch = Scratch::new();
     assert_fails(File::open(&scratch.path), "No such file");

@@ -138,6 +138,31 @@ fn reused_space_shows_nothing_that_was_deleted() -> Result<()> {
 }
 
 #[test]
+fn structures_that_grow_do_not_take_deleted_members_along() -> Result<()> {
+    for options in files() {
+        let scratch = Scratch::new();
+        let file = options.create(&scratch.path)?;
+        fill_with_marks(&file)?;
+        file.set_attr("stays", &"text")?;
+        file.flush()?;
+        file.set_comment("")?;
+        file.member_names()?.iter().try_for_each(|name| file.unlink(name))?;
+        file.attr_names()?.iter().filter(|&name| name != "stays").try_for_each(|name| file.delete_attr(name))?;
+        file.flush()?;
+        let before = std::fs::read(&scratch.path)?;
+        for number in 0..500 {
+            file.set_attr(format!("attribute {number}"), &"text")?;
+            file.link_soft("somewhere", format!("a link with a long name, which is number {number}"))?;
+        }
+        file.close()?;
+        let after = std::fs::read(&scratch.path)?;
+        let is_new = |&at: &usize| before.get(at..at + 6) != Some(&[MARK; 6]);
+        assert_eq!(after.find_iter(&[MARK; 6]).filter(is_new).count(), 0, "{options:?}");
+    }
+    Ok(())
+}
+
+#[test]
 fn shrinking_forgets_what_falls_outside() -> Result<()> {
     let scratch = Scratch::new();
     let file = scratch.create();

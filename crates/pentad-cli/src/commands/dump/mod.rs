@@ -8,8 +8,7 @@ mod requests;
 
 use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
@@ -162,9 +161,10 @@ impl<'a> Plan<'a> {
 
     fn create(&self, name: &Option<PathBuf>) -> Result<Output> {
         let Some(name) = name else { return Ok(Output::new(None)) };
-        let identity = |path: &Path| path.metadata().ok().map(|found| (found.dev(), found.ino()));
-        let is_input = |found| self.options.files.iter().any(|input| identity(input) == Some(found));
-        ensure!(!identity(name).is_some_and(is_input), "{name:?} is being read, so it cannot take the output");
+        for input in &self.options.files {
+            let is_input = self.options.storage.inputs(input)?.contains(name);
+            ensure!(!is_input, "{name:?} is being read, so it cannot take the output");
+        }
         Ok(Output::new(Some(std::fs::File::create(name).with_context(|| format!("cannot create {name:?}"))?)))
     }
 }

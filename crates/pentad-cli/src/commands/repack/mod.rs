@@ -141,7 +141,7 @@ pub fn export(input: &File, to: &Path) -> Result<()> {
 
 fn rewrite(options: &Options, rules: &Rules, input: &File, to: &Path) -> Result<()> {
     pentad_engine::set_chunk_cache_budget(CHUNK_CACHE);
-    let (from, mut access) = (input.name(), options.storage.each()[1].access(to)?);
+    let mut access = options.storage.each()[1].access(to)?;
     options.format.adjust_access(&mut access)?;
     // Nobody can open the draft, and it is synced as a whole.
     access.store.sync = false;
@@ -154,7 +154,7 @@ fn rewrite(options: &Options, rules: &Rules, input: &File, to: &Path) -> Result<
     }
     let root = input.root()?;
     let mut recaster = Recaster::new(options, rules, &root, &is_interrupted)?;
-    let draft = Draft::new(to, from)?;
+    let draft = Draft::new(to, &access.driver, input)?;
     options.tell(|out| verbose::rules(rules, out))?;
 
     let output = File::create(draft.path(), IfExists::Fail, &options.format.creation(input)?, &access)?;
@@ -164,5 +164,5 @@ fn rewrite(options: &Options, rules: &Rules, input: &File, to: &Path) -> Result<
     let refused = recaster.finish();
     options.tell(|out| verbose::objects(input, &output, &refused, rules, out))?;
     output.close()?;
-    draft.publish(from)
+    draft.publish()
 }

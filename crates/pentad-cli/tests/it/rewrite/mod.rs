@@ -33,3 +33,23 @@ fn run(script: &str, test: &str) {
     python.env("PENTAD", env!("CARGO_BIN_EXE_pentad")).env("OPENBLAS_NUM_THREADS", "1");
     output(python.env("PYTHONPATH", scripts.join("support")).current_dir(folder.path()).args(["-B", "-c", &code]));
 }
+
+#[test]
+fn an_output_replaces_every_member_of_the_old_one_and_none_of_the_input() {
+    let folder = crate::Folder::with("f['small'], f['large'] = [1], np.arange(100_000)");
+    folder.text("copy -i a.h5 -o small.h5 -s small -d small");
+    let family = "repack --driver-2 family --driver-info-2 200K";
+    folder.text(&format!("{family} a.h5 part%d"));
+    for line in ["repack part%d part2", "repack part%d part%d", "repack part%d ./part%01d"] {
+        assert!(folder.complaint(line, 1).contains("would overwrite the input"), "{line}");
+    }
+    assert!(folder.complaint("dump -o part1 part%d", 1).contains("is being read"));
+    folder.text("diff a.h5 part%d");
+
+    folder.text(&format!("{family} small.h5 part%d"));
+    folder.text("diff small.h5 part%d");
+    assert!(!folder.0.path().join("part1").exists());
+
+    folder.text("repack --driver-2 split a.h5 halves");
+    assert!(folder.complaint("repack halves halves-r.h5", 1).contains("would overwrite the input"));
+}
