@@ -51,6 +51,10 @@ fn the_wheel_puts_h5py_on_pentad() {
     output(run("python3", folder).args(["-m", "venv", "env"]));
     output(run(bin.join("pip"), folder).args(["install", "--quiet", "--no-compile", "h5py"]).arg(package(".whl")));
     assert_job_runs(&bin.join("pentad"), &bin.join("python"), folder);
+
+    let script = "import h5py; from pentad import versions; versions.name_version(h5py.File('job.h5', 'r+'), 'first')";
+    output(run(bin.join("pentad"), folder).args(["run", "--"]).arg(bin.join("python")).args(["-c", script]));
+    assert!(output(run(bin.join("pentad"), folder).args(["ls", "job.h5@first"])).contains("Dataset {6}"));
 }
 
 /// These build everything anew, from what is committed.
@@ -78,7 +82,10 @@ mod from_source {
         let folder = scratch.path();
         assert_quickstart_runs(folder, &format!("pentad = {{ git = {:?} }}\n", url()));
         output(run("cargo", folder).args(["install", "--locked", "--root", ".", "--git", &url(), "pentad-cli"]));
-        assert!(output(run(folder.join("bin/pentad"), folder).args(["ls", "quickstart.h5"])).contains("{1000, 1000}"));
+        let pentad = || run(folder.join("bin/pentad"), folder);
+        output(pentad().args(["repack", "-f", "ZSTD=3", "quickstart.h5", "copy.h5"]));
+        output(pentad().args(["diff", "quickstart.h5", "copy.h5"]));
+        assert!(output(pentad().args(["ls", "copy.h5"])).contains("{1000, 1000}"));
     }
 
     #[test]

@@ -16,7 +16,7 @@ const PRELUDE: &str = r#"
 trap '[[ $? = 1 && $BASH_COMMAND = *" diff "* ]] || { echo "failed: $BASH_COMMAND" >&2; exit 1; }' ERR
 cargo() {
     case "$*" in
-        "run --release --example quickstart") "$QUICKSTART" ;;
+        run*"--example quickstart") "$QUICKSTART" ;;
         xtask*) "$XTASK" help "$2" ;;
         *) echo "this test cannot run: cargo $*" >&2; false ;;
     esac
@@ -74,7 +74,8 @@ impl<'a> Reader<'a> {
             "console" => {
                 for (command, shown) in format!("\n{text}").trim_end().split("\n$ ").skip(1).map(split_first_line) {
                     let printed = self.run(command);
-                    assert!(shown.is_empty() || printed.trim_end() == shown, "{command} prints\n{printed}");
+                    let is_as_shown = printed.trim_end().lines().map(str::trim_end).eq(shown.lines());
+                    assert!(shown.is_empty() || is_as_shown, "{command} prints\n{printed}");
                 }
             }
             "python" => self.run_file("example.py", text, "pentad run -- python example.py"),
