@@ -22,7 +22,8 @@ pub fn examples(workspace: &Path) -> Vec<Example> {
     for path in pages.chain([workspace.join("README.md")]) {
         let (page, text) = (path.file_stem().unwrap().to_string_lossy(), std::fs::read_to_string(&path).unwrap());
         let mut lines = text.lines().zip(1..);
-        while let Some((language, line)) = lines.find_map(|(text, line)| Some((text.trim().strip_prefix("```")?, line))) {
+        while let Some((language, line)) = lines.find_map(|(text, line)| Some((text.trim().strip_prefix("```")?, line)))
+        {
             let inside = lines.by_ref().take_while(|(text, _)| text.trim() != "```");
             let text = inside.flat_map(|(text, _)| [text, "\n"]).collect();
             examples.push(Example { page: page.to_string(), line, language: language.into(), text });

@@ -51,6 +51,7 @@ fn run_clients(shell: &Shell, prefix: &Path) -> Result<()> {
     let preload = format!("{runtime}:{0}/libhdf5.so.320:{0}/libhdf5_hl.so.320", lib.display());
     let python = Peer::Serial.prefix().join("bin/python");
     let tests = "not ros3 and not TestMPI and not test_append_permissions";
-    let suite = cmd!(shell, "{python} {sources}/suite.py -s --pyargs h5py -m 'not nonetwork and not network' -k {tests}");
+    let suite =
+        cmd!(shell, "{python} {sources}/suite.py -s --pyargs h5py -m 'not nonetwork and not network' -k {tests}");
     Ok(suite.env("LD_PRELOAD", preload).run()?)
 }

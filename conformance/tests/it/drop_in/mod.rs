@@ -5,6 +5,7 @@ mod clients;
 mod interface;
 mod plugins;
 mod programs;
+mod stranger;
 mod suites;
 mod swmr;
 

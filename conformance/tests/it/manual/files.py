@@ -10,7 +10,7 @@ import numpy as np
 for name in "data.h5", "in.h5", "big.h5":
     with h5py.File(name, "w") as file:
         energy = np.random.RandomState(1).randint(0, 4000, (1000, 64)).astype("f4")
-        options = dict(maxshape=(None, 64), chunks=(100, 64), shuffle=True, compression=4)
+        options = {"maxshape": (None, 64), "chunks": (100, 64), "shuffle": True, "compression": 4}
         file.create_dataset("run/energy", data=energy, **options).attrs["unit"] = "keV"
         file["latest"] = h5py.SoftLink("/run")
 
@@ -18,7 +18,7 @@ for name, x, side in ("old.h5", 1, "north"), ("new.h5", 1.000000000001, "south")
     with h5py.File(name, "w") as file:
         file["tracks"] = np.array([(x, "east"), (2, side)], [("x", "f8"), ("name", "S8")])
 
-for name, options in ("run.h5", {}), ("run%05d.h5", dict(driver="family", memb_size=4096)):
+for name, options in ("run.h5", {}), ("run%05d.h5", {"driver": "family", "memb_size": 4096}):
     with h5py.File(name, "w", **options) as file:
         file["counts"] = file["group/counts"] = np.arange(1000)
 

@@ -46,7 +46,8 @@ impl<'a> Reader<'a> {
         assert!(!elsewhere.contains("://"), "examples may name only {HOST} and s3://bucket/");
         let path = prefixes.map(|prefix| prefix.join("bin")).into_iter().chain(["/usr/bin".into(), "/bin".into()]);
         let mut bash = Command::new("timeout");
-        bash.args(["300", "bash", "-c"]).arg(format!("{PRELUDE}{}\nexit 0", script.replace(HOST, &self.server.url("bucket/"))));
+        bash.args(["300", "bash", "-c"])
+            .arg(format!("{PRELUDE}{}\nexit 0", script.replace(HOST, &self.server.url("bucket/"))));
         bash.current_dir(&self.folder).env_clear().env("HOME", self.folder.path());
         bash.env("PATH", std::env::join_paths(path).unwrap()).env("AWS_ENDPOINT_URL", self.server.url(""));
         bash.env("PYTHONPATH", workspace().join("python")).env("PYTHONDONTWRITEBYTECODE", "1").env("DIST", dist());

@@ -30,7 +30,12 @@ impl Draft {
         // The file that is to be replaced may be private.
         let private = Permissions::from_mode(0o700);
         let folder = tempfile::Builder::new().prefix(".pentad-repack-").permissions(private).tempdir_in(parent);
-        Ok(Self { folder: folder.with_context(|| output.display().to_string())?, target, driver: driver.clone(), inputs })
+        Ok(Self {
+            folder: folder.with_context(|| output.display().to_string())?,
+            target,
+            driver: driver.clone(),
+            inputs,
+        })
     }
 
     /// Where to write.
