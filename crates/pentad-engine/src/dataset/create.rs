@@ -32,7 +32,7 @@ const LARGEST_COMPACT: u64 = 65_520;
 pub enum Origin {
     /// The program, which so vouches for the names of other files in it.
     Program,
-    /// Another dataset, whose elements are to be stored in a new way.
+    /// Another dataset, whose elements are to be stored in a new way, or a log.
     Recast,
     /// Another dataset that is stored alike, so that what its writer allowed holds here too.
     Elements,

@@ -63,7 +63,12 @@ impl Folder for DiskFolder {
     }
 
     fn open(&self, name: &str, mode: Mode) -> io::Result<Box<dyn Driver>> {
-        Ok(Box::new(Disk::open(self.path.join(name), mode)?))
+        // The folder may have come with the file, from a stranger.
+        let (path, kind) = (self.path.join(name), |path: &Path| path.symlink_metadata().map(|it| it.file_type()));
+        if kind(&self.path)?.is_symlink() || kind(&path).is_ok_and(|kind| !kind.is_file()) {
+            return Err(io::Error::new(io::ErrorKind::PermissionDenied, format!("{name} is not a plain file in it")));
+        }
+        Ok(Box::new(Disk::open(path, mode)?))
     }
 
     fn remove(&self, name: &str) -> io::Result<()> {

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
+use pentad::tiers::Container;
 use pentad::{File, Result};
 
 use crate::assert_fails;
@@ -138,5 +139,25 @@ fn a_member_that_the_superblock_names_is_no_symbolic_link() -> Result<()> {
     std::os::unix::fs::symlink(&victim, &member)?;
     assert_fails(open(), "give that name to the driver");
     assert_eq!(fs::read(&victim)?, [5; 10_000]);
+    Ok(())
+}
+
+#[test]
+fn a_burst_buffer_follows_no_symbolic_link() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let [file, buffer, away] = ["a.h5", "a.h5.buffer", "away"].map(|name| folder.path().join(name));
+    let victims = ["append.lock", "log.0", "log.1"];
+    fs::create_dir(&away)?;
+    victims.iter().try_for_each(|name| fs::write(away.join(name), "kept"))?;
+    File::create(&file)?.close()?;
+
+    std::os::unix::fs::symlink(&away, &buffer)?;
+    assert_fails(Container::open_rw(&file), "burst buffer");
+    assert_fails(Container::create(&file), "burst buffer");
+    fs::remove_file(&buffer)?;
+    fs::create_dir(&buffer)?;
+    victims.iter().try_for_each(|name| std::os::unix::fs::symlink(away.join(name), buffer.join(name)))?;
+    assert_fails(Container::open_rw(&file), "not a plain file");
+    assert!(victims.iter().all(|name| fs::read(away.join(name)).is_ok_and(|bytes| bytes == b"kept")));
     Ok(())
 }

@@ -9,6 +9,7 @@ use pentad_store::buffer::Buffer;
 use super::Step;
 use super::specs::{Blueprint, Name};
 use super::values::{decode, encode_type};
+use crate::dataset::Origin;
 use crate::{
     AttributeSpec, Dataset, DatasetAccess, DatasetChange, Error, File, ObjectChange, ObjectSpec, Operation, Outcome,
     Result,
@@ -126,7 +127,10 @@ impl<'a> Stage<'a> {
             }),
             Blueprint::Dataset(dataset) => {
                 let spec = &dataset.spec(spec, self.file, self.buffer)?;
-                self.change_dataset(DatasetChange::Create { place, spec, access, origin: dataset.origin })
+                // A commit replays a log that anyone may have written, which vouches for no name.
+                let is_hearsay = dataset.origin == Origin::Program && !self.file.is_numbered();
+                let origin = if is_hearsay { Origin::Recast } else { dataset.origin };
+                self.change_dataset(DatasetChange::Create { place, spec, access, origin })
             }
         }
     }
