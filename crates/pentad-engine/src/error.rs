@@ -168,6 +168,12 @@ impl Error {
         &self.0.kind
     }
 
+    /// Whether it says that there is no file of that name.
+    pub fn is_missing_file(&self) -> bool {
+        use io::ErrorKind::{NotADirectory, NotFound};
+        matches!(self.kind(), ErrorKind::Io(error) if matches!(error.kind(), NotFound | NotADirectory))
+    }
+
     /// Whether it says that a link leads nowhere: to a name or a file that does not exist, or round in a loop.
     pub fn is_dangling(&self) -> bool {
         match self.kind() {

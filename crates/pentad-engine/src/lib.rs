@@ -36,7 +36,6 @@ pub use dataset::{
 };
 pub use error::{Error, ErrorKind, Result};
 pub use file::{Core, File, Recovered, Transaction, Version, recover};
-pub use meta::Retries;
 pub use object::{
     Attribute, AttributeSpec, Change as ObjectChange, CreationOrder, ExtensionSize, Flow, Group, GroupInfo, GroupSpec,
     GroupStatus, IndexSize, Link, LinkAccess, LinkHooks, LinkSpec, LinkStorage, NamedType, Object, ObjectInfo,

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use bstr::ByteSlice;
-use pentad_engine::{Access, CopyHooks, CopyOptions, Creation, ErrorKind, File, Group, IfExists, LinkSpec, Target};
+use pentad_engine::{Access, CopyHooks, CopyOptions, Creation, File, Group, IfExists, LinkSpec, Target};
 
 use crate::console::{self, Progress, printable};
 use crate::legacy::Legacy;
@@ -83,7 +83,7 @@ pub fn run(options: &Options) -> Result<ExitCode> {
     access.store.writable = true;
     // The output comes first, since the input may be the same file.
     let existing = match File::open(output, &access) {
-        Err(error) if matches!(error.kind(), ErrorKind::Io(io) if io.kind() == io::ErrorKind::NotFound) => None,
+        Err(error) if error.is_missing_file() => None,
         opened => Some(opened?),
     };
     let source = from.open(input)?.root()?;

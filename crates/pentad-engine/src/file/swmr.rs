@@ -10,7 +10,7 @@ use pentad_format::superblock::{OPEN_FOR_SWMR, OPEN_FOR_WRITING, Superblock};
 use super::commit::Occasion;
 use super::{Core, File};
 use crate::tiers::Front;
-use crate::{Access, Error, ErrorKind, Object, Result, Retries};
+use crate::{Access, Error, ErrorKind, Object, Result};
 
 const SWMR_STATUS: u8 = OPEN_FOR_WRITING | OPEN_FOR_SWMR;
 
@@ -74,11 +74,6 @@ impl Core {
     /// How often a structure is read before it counts as damaged.
     pub fn read_attempts(&self) -> u32 {
         self.access.attempts(self.is_swmr())
-    }
-
-    /// The structures that had to be read again.
-    pub fn read_retries(&self) -> Retries {
-        self.storage.rereading.retries()
     }
 
     /// In a SWMR reader, forgets all metadata, so that it is read again. Open datasets keep their shapes.

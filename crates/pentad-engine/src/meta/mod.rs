@@ -17,7 +17,6 @@ use pentad_format::{Address, Bounds, Widths};
 use self::cache::Cache;
 pub(crate) use self::node::{Node, Sink, Source, zeroed};
 pub(crate) use self::reread::Rereading;
-pub use self::reread::Retries;
 pub(crate) use self::versions::Savepoint;
 use crate::Result;
 use crate::dataset::Datasets;

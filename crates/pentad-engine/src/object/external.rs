@@ -7,7 +7,7 @@ use pentad_format::reference::Reference;
 
 use super::{Group, LinkAccess, Object};
 use crate::confine::{Prefix, confine, expand_origin, trust};
-use crate::{Access, Error, ErrorKind, File, Result};
+use crate::{Access, Error, File, Result};
 
 /// How the file that another one names is found.
 pub(crate) struct Search<'a> {
@@ -45,7 +45,7 @@ impl<'a> Search<'a> {
         for candidate in candidates(parent, &name.to_path_lossy(), &prefixes) {
             match open_candidate(&candidate, &folders, access, self) {
                 Ok(file) => return Ok(Some(file)),
-                Err(error) if is_missing(&error) => {}
+                Err(error) if error.is_missing_file() => {}
                 Err(error) => failure = failure.or(Some(error)),
             }
         }
@@ -103,11 +103,6 @@ impl File {
     }
 }
 
-fn is_missing(error: &Error) -> bool {
-    use std::io::ErrorKind::{NotADirectory, NotFound};
-    matches!(error.kind(), ErrorKind::Io(error) if matches!(error.kind(), NotFound | NotADirectory))
-}
-
 fn open_candidate(path: &Path, folders: &[&Path], access: &Access, search: &Search) -> Result<File> {
     let Search { options, setting, .. } = *search;
     let open = |access: &Access| match &options.hooks {
@@ -122,7 +117,7 @@ fn open_candidate(path: &Path, folders: &[&Path], access: &Access, search: &Sear
     if access.store.writable && is_allowed() {
         match open(access) {
             // It can still be read if the system, or another user of it, rules out writing.
-            Err(error) if !is_missing(&error) && options.external_writable.is_none() => {}
+            Err(error) if !error.is_missing_file() && options.external_writable.is_none() => {}
             outcome => return outcome,
         }
     }

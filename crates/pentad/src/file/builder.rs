@@ -1,6 +1,5 @@
 //! The options that a file is opened or created with.
 
-use std::io;
 use std::path::Path;
 
 use pentad_engine::{self as engine, Access, Alignment, Creation, IfExists, SharedIndexSpec};
@@ -129,7 +128,7 @@ impl FileBuilder {
     /// As [`File::append`].
     pub fn append(&self, path: impl AsRef<Path>) -> Result<File> {
         self.open_rw(&path).or_else(|error| match error.kind() {
-            ErrorKind::Io(cause) if cause.kind() == io::ErrorKind::NotFound => self.create_excl(path),
+            _ if error.is_missing_file() => self.create_excl(path),
             ErrorKind::Empty => self.create(path),
             _ => Err(error),
         })

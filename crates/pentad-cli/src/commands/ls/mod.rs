@@ -13,7 +13,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use pentad_engine::{ErrorKind, File};
+use pentad_engine::{Error, File};
 
 use self::listing::Listing;
 use crate::legacy::Legacy;
@@ -136,16 +136,12 @@ impl Options {
             }
             match self.storage.open(place) {
                 Ok(file) => return Ok(Start { file, path: (!path.is_empty()).then_some(path) }),
-                Err(error) if is_missing(&error) => first_error = first_error.or(Some(error)),
+                Err(error) if error.downcast_ref().is_some_and(Error::is_missing_file) => {
+                    first_error = first_error.or(Some(error))
+                }
                 Err(error) => return Err(error),
             }
         }
         Err(first_error.unwrap_or_else(|| anyhow::anyhow!("a file's name is empty")))
     }
-}
-
-fn is_missing(error: &anyhow::Error) -> bool {
-    use std::io::ErrorKind::{NotADirectory, NotFound};
-    let kind = error.downcast_ref().map(pentad_engine::Error::kind);
-    matches!(kind, Some(ErrorKind::Io(error)) if matches!(error.kind(), NotFound | NotADirectory))
 }
