@@ -10,6 +10,7 @@ mod files;
 mod history;
 mod kills;
 mod simulator;
+pub mod tiers;
 
 pub use bytes::Bytes;
 pub use explore::{Effort, Tally, Workload, explore};

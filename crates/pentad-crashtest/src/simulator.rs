@@ -113,7 +113,7 @@ impl Simulator {
         Self::booted(image, 1)
     }
 
-    fn booted(image: Vec<u8>, boots: u64) -> Self {
+    pub(crate) fn booted(image: Vec<u8>, boots: u64) -> Self {
         Self(Arc::new(Mutex::new(Machine { base: image.clone(), image, boots, ..Machine::default() })))
     }
 

@@ -3,4 +3,5 @@
 mod journal;
 mod killed;
 mod simulated;
+mod tiers;
 mod versions;
