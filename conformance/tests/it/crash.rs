@@ -1,6 +1,6 @@
 //! Crash safety at its full size, on files of both libraries.
 
-use pentad_crashtest::{Bytes, Effort, Files, Tally, Witness, explore, kill_writers};
+use pentad_crashtest::{Bytes, Effort, Files, Tally, Witness, explore, kill_writers, tiers};
 use pentad_engine::{Access, Creation, File, IfExists};
 use pentad_format::superblock::BTreeK;
 use pentad_format::{Bounds, Release};
@@ -49,6 +49,19 @@ fn no_simulated_crash_breaks_the_commit_layer() {
     }
     println!("{} crash states of the commit layer alone: {tally:?}", tally.states());
     assert!(tally.in_recovery > 0);
+}
+
+#[test]
+fn no_simulated_crash_breaks_a_burst_buffer() {
+    let (seeds, one_in) = if FULL { (2..22, 1) } else { (22..23, 8) };
+    let mut tally = Tally::default();
+    for seed in seeds {
+        for explored in [tiers::explore_container(seed, 200, one_in), tiers::explore_front(seed, 50, one_in)] {
+            tally += explored.unwrap_or_else(|error| panic!("{error:#}"));
+        }
+    }
+    println!("{} crash states with a burst buffer: {tally:?}", tally.states());
+    assert!(tally.states() >= if FULL { 10_000 } else { 100 });
 }
 
 #[test]

@@ -34,6 +34,9 @@ pub enum Error {
     /// The file's recovery data cannot be used.
     #[error("the file's recovery data cannot be used: {0}")]
     Journal(String),
+    /// A reader cannot put a burst buffer in front of a file that holds half a commit.
+    #[error("its last writer died in a commit: run `pentad recover` on it first")]
+    Unrecovered,
     /// A numbered transaction was aborted, so none of its changes will be made.
     #[error("transaction {number} was aborted: {cause}")]
     Aborted {

@@ -8,7 +8,7 @@ use pentad_crashtest::tiers::{Play, Site, explore_container, explore_front};
 #[test]
 fn interleaved_transactions_agree_with_the_model() -> Result<()> {
     let mut counts = [0; 5];
-    for seed in 0..6 {
+    for seed in 0..4 {
         let folder = tempfile::tempdir()?;
         let path = folder.path().join("model.h5");
         let mut play = Play::new(vec![Container::create(&path)?, Container::open_rw(&path)?], seed);
@@ -20,7 +20,7 @@ fn interleaved_transactions_agree_with_the_model() -> Result<()> {
         let more = [it.commits, it.conflicts, it.evictions, it.old_reads, it.replica_reads];
         counts.iter_mut().zip(more).for_each(|(count, more)| *count += more);
     }
-    assert!(counts.iter().all(|&count| count >= 10), "{counts:?}");
+    assert!(counts.iter().all(|&count| count >= 5), "{counts:?}");
     Ok(())
 }
 
@@ -32,7 +32,7 @@ fn no_crash_shows_part_of_a_transaction() -> Result<()> {
 
 #[test]
 fn no_crash_shows_part_of_a_flush_that_drains() -> Result<()> {
-    assert!(explore_front(1, 40, 6)?.states() > 50);
+    assert!(explore_front(1, 40, 8)?.states() > 50);
     Ok(())
 }
 

@@ -124,7 +124,7 @@ impl Division<'_> {
         let sides = bounds.iter().zip(&backing.chunk).zip(&backing.max).map(|((side, &chunk), &max)| {
             let (start, end) = (side.start.next_multiple_of(chunk), side.end);
             let end = if end == max { end } else { end / chunk * chunk };
-            (start < end).then_some(Slice { start, stride: 1, count: 1, block: end - start })
+            (start < end).then(|| Slice { start, stride: 1, count: 1, block: end - start })
         });
         let is_box = Positions::count(&bounds) == self.selection.count(self.dims);
         Selection::from_slices(sides.collect::<Option<Vec<_>>>().filter(|_| is_box)?).ok()

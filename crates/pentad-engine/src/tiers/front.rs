@@ -48,8 +48,11 @@ pub(crate) fn interpose(driver: Box<dyn Driver>, path: &Path, access: &Access) -
         (true, false) => Ok(Box::new(Front::new((folder, driver), options)?)),
         (true, true) => drain(path, access, folder).map(|_| driver),
         (false, false) if Buffer::exists(&*folder) => {
-            let buffer = Buffer::join((folder, driver), Box::new(Hdf5), options, Role::Reader)?;
-            Ok(Box::new(Arc::new(buffer.pin(Request::Last)?).view(None)?))
+            match Buffer::join((folder, driver), Box::new(Hdf5), options, Role::Reader) {
+                // The buffer had nothing to add, and a store recovers the file in memory.
+                Err(pentad_store::Error::Unrecovered) => Ok(access.driver.open(path, Mode::Read)?),
+                buffer => Ok(Box::new(Arc::new(buffer?.pin(Request::Last)?).view(None)?)),
+            }
         }
         (false, _) => Ok(driver),
     }

@@ -20,7 +20,7 @@ const DIRECT: usize = 32 << 10;
 const MOST_HELD: usize = 8 << 20;
 
 /// A member's commits go on in another segment once theirs is this long.
-const LONGEST_ROLLING: u64 = 16 << 20;
+const LONGEST_ROLLING: u64 = 256 << 10;
 
 /// What a draft is for.
 pub enum Purpose {
@@ -194,7 +194,8 @@ impl Draft {
     /// Makes it the newest state, in which the objects at `deaths` are gone, and starts on the next.
     pub fn publish(&self, key: Key, deaths: Vec<u64>) -> Result<()> {
         let (Shared { buffer, purpose, .. }, mut changes) = (&*self.0, self.0.changes.lock());
-        let (patch, end, rolling) = (changes.patch()?, changes.end, Some(changes.segment.id()));
+        let (patch, end) = (changes.patch()?, changes.end);
+let rolling = Some(changes.segment.id()).filter(|_| changes.segment.len() < LONGEST_ROLLING);
         buffer.change(|log| {
             log.order.check_not_aborted(key.version)?;
             log.append(Record::Committed { key, end, patch, member: buffer.member, rolling, deaths })

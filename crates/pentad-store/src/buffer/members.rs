@@ -200,6 +200,7 @@ impl Applicant<'_> {
             return if is_barred { Err(Error::InUse { writing: true }) } else { Ok((log, false)) };
         }
         let outcome = self.lock().and_then(|()| found.map_or(Ok(None), |log| self.resume(log)));
+        let is_new = is_new || matches!(outcome, Ok(None));
         let outcome = outcome.and_then(|resumed| resumed.map_or_else(|| self.begin(), Ok));
         if self.role == Role::Reader || outcome.is_err() {
             self.file.unlock()?;
@@ -287,7 +288,7 @@ impl Applicant<'_> {
         empty(folder).map_err(fault)?;
         let (store, outline) = Lent::new(self.file, None).open(self.format, self.options)?;
         if !self.options.writable && matches!(store.recovery(), Recovery::RolledBack | Recovery::ReturnedToSyncPoint) {
-            return Err(Error::Buffer("its last writer died in a commit; run `pentad recover` on it first".into()));
+            return Err(Error::Unrecovered);
         }
         let mut head = vec![0; (outline.fenced.end - outline.fenced.start) as usize];
         store.read(outline.fenced.start, &mut head)?;

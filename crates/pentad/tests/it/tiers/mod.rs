@@ -1,5 +1,8 @@
 //! Numbered transactions, read contexts and the burst buffer, case by case.
 
+mod changes;
+mod damage;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -9,6 +12,8 @@ use pentad::tiers::{BurstBuffer, Container, Context, Request};
 use pentad::types::ObjectReference;
 use pentad::{File, Result, s};
 use tempfile::TempDir;
+
+use crate::assert_fails;
 
 fn create() -> Result<(TempDir, PathBuf, Container, Context)> {
     let folder = tempfile::tempdir()?;
@@ -20,12 +25,6 @@ fn create() -> Result<(TempDir, PathBuf, Container, Context)> {
 
 fn grid(seed: u64) -> Array2<u64> {
     Array2::from_shape_fn((96, 999), |(row, column)| seed * 1_000_000 + (row * 1000 + column) as u64)
-}
-
-#[track_caller]
-fn assert_says<T>(outcome: Result<T>, words: &str) {
-    let message = outcome.err().map(|error| error.to_string()).unwrap_or_default();
-    assert!(message.contains(words), "{message:?} should say {words:?}");
 }
 
 #[track_caller]
@@ -51,7 +50,7 @@ fn commits_follow_the_numbers_and_versions_stay_as_they_were() -> Result<()> {
     fifth.reach(&plain)?.write_slice(&grid(5).slice(s![3..60, ..]), s![3..60, ..])?;
     fifth.set_attr("target", &plain.reference())?;
     fifth.finish()?;
-    assert_says(container.acquire(Request::Exact(5)), "transaction 2 has not been finished");
+    assert_fails(container.acquire(Request::Exact(5)), "transaction 2 has not been finished");
     second.finish()?;
     assert_eq!(container.versions()?, [1, 2]);
     container.skip(3, 2)?;
@@ -86,17 +85,17 @@ fn conflicts_abort_the_transaction_and_its_dependants() -> Result<()> {
     fifth.require_unchanged_base()?;
     [fifth, fourth, third].into_iter().try_for_each(|later| later.finish())?;
     second.finish()?;
-    assert_says(container.wait(3, Duration::ZERO), "already exists");
-    assert_says(container.acquire(Request::Exact(4)), "depends on transaction 3");
-    assert_says(container.wait(5, Duration::ZERO), "version 2 has been committed since");
+    assert_fails(container.wait(3, Duration::ZERO), "already exists");
+    assert_fails(container.acquire(Request::Exact(4)), "depends on transaction 3");
+    assert_fails(container.wait(5, Duration::ZERO), "version 2 has been committed since");
 
     let second = container.acquire(Request::Last)?;
     let (sixth, seventh) = (container.start(&second, 6)?, container.start(&second, 7)?);
     seventh.group("name")?.set_attr("late", &1)?;
     sixth.unlink("name")?;
     sixth.finish()?;
-    assert_says(seventh.finish(), "transaction 6 has deleted");
-    assert_says(container.start(&second, 6), "is over");
+    assert_fails(seventh.finish(), "transaction 6 has deleted");
+    assert_fails(container.start(&second, 6), "is over");
     container.close()?;
     assert_sound(&path)
 }
@@ -108,7 +107,7 @@ fn evicted_and_prefetched_elements_read_the_same() -> Result<()> {
     let data = second.new_dataset_builder().with_data(&grid(2)).create("data")?;
     second.finish()?;
     let second = container.acquire(Request::Last)?;
-    assert_says(second.evict(&data), "has not been persisted");
+    assert_fails(second.evict(&data), "has not been persisted");
     second.persist_async()?.wait()?;
     let (full, size) = (room(container.buffer_folder())?, 96 * 999 * 8);
     second.evict(&data)?;
@@ -147,4 +146,61 @@ fn a_reader_follows_the_flushes_of_an_ordinary_writer() -> Result<()> {
     }
     assert_eq!(File::open(&path)?.member_names()?.len(), 5);
     assert_sound(&path)
+}
+
+#[test]
+fn threads_fill_one_transaction_while_others_read_and_persist() -> Result<()> {
+    let (_folder, path, container, first) = create()?;
+    let second = container.start(&first, 2)?;
+    second.new_dataset_builder().with_data(&grid(2)).create("data")?;
+    second.finish()?;
+    let write = |rank: usize| {
+        // Each has an opening of its own, as a process would.
+        let own = Container::open_rw(&path)?;
+        (3..20).try_for_each(|number| {
+            let (base, rows) = (own.acquire(Request::Previous(number - 1))?, 32 * rank..32 * (rank + 1));
+            let part = own.transaction(&base, number).rank(rank as u64).start(3)?;
+            part.dataset("data")?.write_slice(&grid(number).slice(s![rows.clone(), ..]), s![rows, ..])?;
+            part.finish()
+        })
+    };
+    let check = |persists: bool| {
+        let (own, mut version) = (Container::open_rw(&path)?, 1);
+        while version < 19 {
+            let context = own.acquire_after(version, Duration::from_secs(60))?.unwrap();
+            let data = context.dataset("data")?;
+            version = context.version();
+            if persists {
+                context.persist().and_then(|()| context.evict(&data))?;
+            }
+            (0..3).try_for_each(|_| data.read_2d::<u64>().map(|found| assert!(found == grid(version))))?;
+        }
+        Ok(())
+    };
+    std::thread::scope(|scope| {
+        let writers = [0, 1, 2].map(|rank| scope.spawn(move || write(rank)));
+        let readers = [false, true].map(|persists| scope.spawn(move || check(persists)));
+        writers.into_iter().chain(readers).try_for_each(|thread| thread.join().unwrap())
+    })?;
+    container.close()?;
+    assert_sound(&path)
+}
+
+#[test]
+fn a_part_that_does_not_lead_counts_until_the_leader_finishes() -> Result<()> {
+    let (_folder, path, container, first) = create()?;
+    let other = Container::open_rw(&path)?;
+    let (leader, base) = (container.start(&first, 2)?, other.acquire(Request::Last)?);
+    let helper = other.transaction(&base, 2).rank(1).join()?;
+    let data = leader.new_dataset_builder().with_data(&[1, 2, 3]).create("data")?;
+    helper.reach(&data)?.write_slice(&[9], 1..2)?;
+    leader.finish()?;
+    assert_fails(helper.create_group("late"), "transaction 2 is over");
+    assert_eq!(other.acquire(Request::Exact(2))?.reach(&data)?.read_raw::<i32>()?, [1, 9, 3]);
+
+    let (leader, helper) = (container.start(&first, 3)?, other.transaction(&base, 3).join()?);
+    helper.create_group("half")?;
+    drop(helper);
+    assert_fails(leader.finish(), "a participant gave up its part");
+    Ok(())
 }
