@@ -9,6 +9,7 @@ mod report;
 mod rivals;
 mod safety;
 mod scaling;
+mod tiers;
 mod tools;
 mod turns;
 mod versions;
@@ -77,6 +78,8 @@ enum Suite {
     Parallel,
     /// The best cases of hidefix, rust-hdf5, hdf5-pure, zarrs and tensorstore.
     Rivals,
+    /// Numbered transactions, persists and pinned reads, beside plain writes, a file copy and plain reads.
+    Tiers,
     /// The command beside h5dump, h5ls and the other tools.
     Tools,
     /// One half of one case through the Rust API, with the arguments and output of workloads.c.
@@ -95,6 +98,7 @@ fn main() -> Result<()> {
         Suite::Rivals => rivals::run(&settings),
         Suite::Safety => safety::run(&settings),
         Suite::Scaling => scaling::run(&settings),
+        Suite::Tiers => tiers::run(&settings),
         Suite::Tools => tools::run(&settings),
         Suite::Half { direction, case, file, shape_number } => {
             let mut job = Job::new(file, shape_number);

@@ -1,6 +1,6 @@
 //! Every kind of change gives the same file in a numbered transaction as outside one.
 
-use pentad::diff::{self, Options, Outcome};
+use pentad::diff::{self, Options};
 use pentad::tiers::Request;
 use pentad::types::ObjectReference;
 use pentad::{AllocationTime, File, FileBuilder, FileSpace, H5Type, Release, Result, Strategy, VirtualSource, s};
@@ -48,7 +48,7 @@ fn build(file: &File, source: &File) -> Result<()> {
     log.attach_scale(1, &scale)?;
     let view = file.new_dataset::<u8>().shape(8).map(.., VirtualSource::new(".", "stored")).create("view")?;
     view.write_slice(&[7_u8], 0..1)?;
-    file.copy(source.group("tree")?, "copy").map(drop)
+    file.copy(&source.group("tree")?, "copy").map(drop)
 }
 
 #[test]
@@ -80,7 +80,8 @@ fn every_change_can_be_made_in_every_kind_of_file() -> Result<()> {
 
         assert_sound(&numbered)?;
         let (found, expected) = (File::open(&numbered)?, File::open(&ordinary)?);
-        assert_eq!(diff::files(&found, &expected, &Options::default(), |_| Ok(()))?, Outcome::Same);
+        let report = diff::compare(&found, &expected, &Options::default())?;
+assert!(report.is_same(), "{report:?}");
         let targets = found.dataset("references")?.read_raw::<ObjectReference>()?;
         assert_eq!(found.dereference(&targets[1])?.name(), "/readings");
         drop(found);
