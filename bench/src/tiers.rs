@@ -47,15 +47,23 @@ impl Times {
     }
 
     fn print(&self, kind: &str, name: &str, baseline: &str) {
-        let [own, other] = [name, baseline].map(|name| self.0.iter().find(|it| it.0 == name).map_or(0.0, |it| it.1 * 1e3));
+        let [own, other] =
+            [name, baseline].map(|name| self.0.iter().find(|it| it.0 == name).map_or(0.0, |it| it.1 * 1e3));
         println!("{kind:12}{name:32}{own:9.1}{baseline:>16}{other:9.1}{:7.0}%", 100.0 * other / own);
     }
 }
 
 pub fn run(settings: &Settings) -> Result<()> {
     let rows = 2000 * settings.percent as usize / 100;
-    let values = Array2::from_shape_fn((rows, COLUMNS), |(row, column)| mix((row * COLUMNS + column) as u64));
-    println!("{:44}{:>9}{:>16}{:>9}{:>8}", format!("{} MB", (rows * COLUMNS * 8) / 1_000_000), "ms", "beside", "ms", "speed");
+    let values = Array2::from_shape_fn((rows, COLUMNS), |(row, column)| mix(row * COLUMNS + column) as u64);
+    println!(
+        "{:44}{:>9}{:>16}{:>9}{:>8}",
+        format!("{} MB", (rows * COLUMNS * 8) / 1_000_000),
+        "ms",
+        "beside",
+        "ms",
+        "speed"
+    );
     for kind in KINDS.into_iter().filter(|kind| settings.wants(kind.name)) {
         let mut times = Times::default();
         for _ in 0..settings.repeats {
@@ -93,7 +101,12 @@ fn write(data: &Dataset, kind: Kind, values: ArrayView2<u64>) -> Result<()> {
     Ok(())
 }
 
-fn read(times: &mut Times, name: &'static str, open: impl Fn() -> Result<Dataset>, values: ArrayView2<u64>) -> Result<()> {
+fn read(
+    times: &mut Times,
+    name: &'static str,
+    open: impl Fn() -> Result<Dataset>,
+    values: ArrayView2<u64>,
+) -> Result<()> {
     let mut found = Array2::from_elem(values.dim(), 1);
     (0..2).try_for_each(|_| times.time(name, || Ok(open()?.read_slice_into(&mut found, ..)?)))?;
     ensure!(found == values, "the {name} gave other values");
@@ -131,7 +144,7 @@ fn numbered(folder: &Path, kind: Kind, checksums: bool, values: ArrayView2<u64>,
         times.time("persist over the last", persist)?;
     }
     for number in 4..4 + VERSIONS {
-        let row = mix(number) as usize % values.nrows();
+        let row = mix(number as usize) % values.nrows();
         commit(if checksums { number } else { number - 1 }, &|file| {
             Ok(file.dataset("data")?.write_slice(&values.slice(s![row, ..]), s![row, ..])?)
         })?;
@@ -145,9 +158,13 @@ fn small(settings: &Settings) -> Result<()> {
     let mut times = Times::default();
     for _ in 0..settings.repeats {
         let folder = tempfile::tempdir()?;
-        for (name, buffer) in [("plain flushes", BurstBuffer::Off), ("1,000 flushes into the buffer", BurstBuffer::Beside)] {
+        for (name, buffer) in
+            [("plain flushes", BurstBuffer::Off), ("1,000 flushes into the buffer", BurstBuffer::Beside)]
+        {
             let file = File::with_options().buffer(buffer).create(folder.path().join(name))?;
-            times.time(name, || (0..1000).try_for_each(|step| Ok(file.set_attr("step", &step).and_then(|()| file.flush())?)))?;
+            times.time(name, || {
+                (0..1000).try_for_each(|step| Ok(file.set_attr("step", &step).and_then(|()| file.flush())?))
+            })?;
         }
         let container = Container::create(folder.path().join("numbered.h5"))?;
         times.time("1,000 transactions", || {
@@ -157,6 +174,8 @@ fn small(settings: &Settings) -> Result<()> {
             })
         })?;
     }
-    ["1,000 transactions", "1,000 flushes into the buffer"].iter().for_each(|name| times.print("small", name, "plain flushes"));
+    ["1,000 transactions", "1,000 flushes into the buffer"]
+        .iter()
+        .for_each(|name| times.print("small", name, "plain flushes"));
     Ok(())
 }

@@ -49,7 +49,8 @@ pub fn explore_front(seed: u64, steps: usize, one_in: usize) -> Result<Tally> {
     let (site, mut random, mut content) = (Site::default(), Rng::with_seed(seed), Content::default());
     let file = site.options().create(NAME)?;
     site.settle();
-    let (mut promise, mut history) = (Promise { moment: 0, committed: 0, persisted: 0 }, BTreeMap::from([(0, content.clone())]));
+    let (mut promise, mut history) =
+        (Promise { moment: 0, committed: 0, persisted: 0 }, BTreeMap::from([(0, content.clone())]));
     let mut promises = vec![promise];
     for step in 1..=steps as u64 {
         match random.u8(..8) {

@@ -15,12 +15,30 @@ pub const FILL: u32 = 7;
 
 #[derive(Clone, Debug)]
 pub enum Change {
-    Create { name: String, id: u64, rows: usize, fill: u32 },
-    Unlink { name: String },
+    Create {
+        name: String,
+        id: u64,
+        rows: usize,
+        fill: u32,
+    },
+    Unlink {
+        name: String,
+    },
     /// Every selected element becomes `value` plus its column.
-    Write { id: u64, rows: Range<usize>, columns: Range<usize>, value: u32 },
-    Resize { id: u64, rows: usize },
-    Note { name: String, text: String },
+    Write {
+        id: u64,
+        rows: Range<usize>,
+        columns: Range<usize>,
+        value: u32,
+    },
+    Resize {
+        id: u64,
+        rows: usize,
+    },
+    Note {
+        name: String,
+        text: String,
+    },
 }
 
 #[derive(Clone)]

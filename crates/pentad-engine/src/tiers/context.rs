@@ -22,8 +22,14 @@ pub struct Context(Arc<Shared>);
 struct Shared {
     container: Container,
     pin: Arc<Pin>,
-    /// The version, and the same through the replica that was used last.
-    files: Mutex<(Option<File>, Option<(Replica, File)>)>,
+    files: Mutex<Files>,
+}
+
+#[derive(Default)]
+struct Files {
+    plain: Option<File>,
+    /// Through the replica that was used last.
+    replicated: Option<(Replica, File)>,
 }
 
 /// The buffer that `file` shows a version or a transaction of.
@@ -66,7 +72,7 @@ impl Context {
 
     /// The version, as a read-only file.
     pub fn file(&self) -> Result<File> {
-        self.attempt(|| match &mut self.0.files.lock().0 {
+        self.attempt(|| match &mut self.0.files.lock().plain {
             Some(file) => Ok(file.clone()),
             vacant => Ok(vacant.insert(self.container().0.file_on(self.view(None)?, false)?).clone()),
         })
@@ -77,7 +83,7 @@ impl Context {
         if self.attempt(|| Ok(self.buffer().replica_version(replica.0)?))? != Some(self.version()) {
             return self.file();
         }
-        self.attempt(|| match &mut self.0.files.lock().1 {
+        self.attempt(|| match &mut self.0.files.lock().replicated {
             Some((known, file)) if *known == replica => Ok(file.clone()),
             other => {
                 Ok(other.insert((replica, self.container().0.file_on(self.view(Some(replica))?, false)?)).1.clone())

@@ -195,7 +195,7 @@ impl Draft {
     pub fn publish(&self, key: Key, deaths: Vec<u64>) -> Result<()> {
         let (Shared { buffer, purpose, .. }, mut changes) = (&*self.0, self.0.changes.lock());
         let (patch, end) = (changes.patch()?, changes.end);
-let rolling = Some(changes.segment.id()).filter(|_| changes.segment.len() < LONGEST_ROLLING);
+        let rolling = Some(changes.segment.id()).filter(|_| changes.segment.len() < LONGEST_ROLLING);
         buffer.change(|log| {
             log.order.check_not_aborted(key.version)?;
             log.append(Record::Committed { key, end, patch, member: buffer.member, rolling, deaths })

@@ -28,7 +28,7 @@ pub(super) enum Step {
         header: Option<Range<Address>>,
         name: Option<Name>,
         options: Header,
-        what: Box<Blueprint>,
+        what: Blueprint,
     },
     AddLink {
         name: Name,
@@ -110,7 +110,7 @@ impl Step {
             header: None,
             name: place.map(Name::of),
             options: Header::of(options),
-            what: Box::new(what),
+            what,
         };
         Ok(match operation {
             Operation::UserBlock(offset, bytes) => Self::UserBlock { offset, bytes: Payload::new(bytes, segment)? },

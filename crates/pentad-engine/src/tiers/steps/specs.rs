@@ -206,7 +206,7 @@ fn pipeline(filters: &Filters) -> Pipeline {
 pub(in crate::tiers) enum Blueprint {
     Group(NewGroup),
     Type(Vec<u8>),
-    Dataset(NewDataset),
+    Dataset(Box<NewDataset>),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -287,7 +287,7 @@ impl Blueprint {
                 Some(Some(Value::new(&mut value, 1, (&stored, of.0), segment)?))
             }
         };
-        Ok(Self::Dataset(NewDataset {
+        Ok(Self::Dataset(Box::new(NewDataset {
             shape,
             origin,
             layout,
@@ -297,7 +297,7 @@ impl Blueprint {
             allocation: allocation.map(|time| time as u8),
             external: external.iter().map(|file| (file.name.to_vec(), file.offset, file.size)).collect(),
             switches: [*raw_edges, *sparse, *minimal_header, *checksums],
-        }))
+        })))
     }
 
     pub(super) fn named_type(&self) -> Option<Address> {
@@ -329,7 +329,7 @@ impl NewDataset {
         let fill = match &self.fill {
             None => FillSpec::Undefined,
             Some(None) => FillSpec::Default,
-            Some(Some(value)) => FillSpec::Value(value.lend(datatype.datatype(), buffer, |value| Element::new(value))?),
+            Some(Some(value)) => FillSpec::Value(value.lend(datatype.datatype(), buffer, Element::new)?),
         };
         let allocations = [AllocationTime::Early, AllocationTime::Late, AllocationTime::Incremental];
         let external =

@@ -38,7 +38,8 @@ fn build(file: &File, source: &File) -> Result<()> {
     let log = file.new_dataset::<i64>().shape((0.., 2)).fill_value(-1_i64).create("log")?;
     (0..5_i32).try_for_each(|step| log.append(&[step, step * step]))?;
     log.resize((7, 2))?;
-    let early = file.new_dataset::<f64>().shape((96, 999)).chunk((50, 50)).fill_value(3.0).alloc_time(AllocationTime::Early);
+    let early =
+        file.new_dataset::<f64>().shape((96, 999)).chunk((50, 50)).fill_value(3.0).alloc_time(AllocationTime::Early);
     let early = early.create("early")?;
     early.write_slice(&grid(1).slice(s![10..;3, ..]), s![10..;3, ..])?;
     early.write_slice(&grid(2).slice(s![..70, 20..]), s![..70, 20..])?;
@@ -81,7 +82,7 @@ fn every_change_can_be_made_in_every_kind_of_file() -> Result<()> {
         assert_sound(&numbered)?;
         let (found, expected) = (File::open(&numbered)?, File::open(&ordinary)?);
         let report = diff::compare(&found, &expected, &Options::default())?;
-assert!(report.is_same(), "{report:?}");
+        assert!(report.is_same(), "{report:?}");
         let targets = found.dataset("references")?.read_raw::<ObjectReference>()?;
         assert_eq!(found.dereference(&targets[1])?.name(), "/readings");
         drop(found);

@@ -12,7 +12,11 @@ use crate::assert_fails;
 
 /// Flips a bit of the element at row 50 of `grid(seed)`, in the files at or in `place` that hold it.
 fn flip(place: &Path, seed: u64) -> Result<()> {
-    let paths = if place.is_dir() { fs::read_dir(place)?.map(|it| Ok(it?.path())).collect() } else { Ok::<_, std::io::Error>(vec![place.into()]) };
+    let paths = if place.is_dir() {
+        fs::read_dir(place)?.map(|it| Ok(it?.path())).collect()
+    } else {
+        Ok::<_, std::io::Error>(vec![place.into()])
+    };
     let (element, mut count) = (grid(seed)[(50, 0)].to_le_bytes(), 0);
     for path in paths? {
         if let Some(at) = fs::read(&path)?.windows(8).position(|bytes| bytes == element) {
