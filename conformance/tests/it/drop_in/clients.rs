@@ -18,6 +18,11 @@ fn loaders_fork_beside_threads_and_open_thousands_of_files() {
 }
 
 #[test]
+fn no_uninitialised_or_freed_memory_reaches_a_file() {
+    assert_eq!(python_on_pentad("perturbed.py", tempfile::tempdir().unwrap().path(), &[]), "[]\n");
+}
+
+#[test]
 fn c_and_python_have_transactions_and_versions() {
     let (folder, package) = (tempfile::tempdir().unwrap(), workspace().join("python"));
     assert_eq!(python_on_pentad("versions.py", folder.path(), &[package.to_str().unwrap()]), "done\n");

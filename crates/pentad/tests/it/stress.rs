@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
+use pentad::tiers::BurstBuffer;
 use pentad::{Dataset, DatasetBuilder, Error, File, FileBuilder, FileSpace, Release, Result, Strategy, s};
 
 use crate::Scratch;
@@ -58,7 +59,7 @@ impl Worker {
             2 => builder.shape(0..).chunk(chunk).shuffle().lz4(),
             _ => builder,
         };
-        builder.create(&name)?;
+        builder.checksums(self.random.bool()).create(&name)?;
         self.own.insert(name, values);
         Ok(())
     }
@@ -177,6 +178,7 @@ fn threads_mix_reads_writes_flushes_and_deletes() -> Result<()> {
     let any = || File::with_options().sync(false);
     let paged = FileSpace { strategy: Strategy::Paged, persist: true, ..FileSpace::default() };
     mix(&File::with_options(), seed())?;
+    mix(&any().buffer(BurstBuffer::Beside), seed())?;
     mix(&any().libver_bounds(Release::Earliest, Release::LATEST).chunk_cache(20_000), seed())?;
     mix(&any().libver_bounds(Release::LATEST, Release::LATEST).file_space(paged).in_place(true), seed())
 }
