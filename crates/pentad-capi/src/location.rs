@@ -15,15 +15,23 @@ use crate::group::OpenGroup;
 use crate::prelude::*;
 use crate::{datatype, plist};
 
-type Path = SmallVec<[u8; 48]>;
+const SHORT_PATH: usize = 48;
+
+type Path = SmallVec<[u8; SHORT_PATH]>;
 
 /// An open object, from which paths can start.
-#[derive(Clone)]
 pub struct Location {
     object: Group,
     opening: Arc<Opening>,
     /// The path that led to it, or nothing. Links may have changed since.
     path: Path,
+}
+
+impl Clone for Location {
+    #[inline]
+    fn clone(&self) -> Self {
+        Self { object: self.object.clone(), opening: self.opening.clone(), path: Path::from_slice(&self.path) }
+    }
 }
 
 impl Deref for Location {
@@ -45,6 +53,12 @@ impl From<Object> for Location {
 /// `path` from `base` as an absolute path with no `.` in it, or nothing if `base` is needed and unknown.
 #[inline]
 fn join(base: &[u8], path: &[u8]) -> Path {
+    let (mut short, len) = ([b'/'; SHORT_PATH], base.len() + 1 + path.len());
+    if base.len() > 1 && len <= SHORT_PATH && !matches!(path, b"" | b".") && !path.contains(&b'/') {
+        short[..base.len()].copy_from_slice(base);
+        short[base.len() + 1..len].copy_from_slice(path);
+        return Path::from_buf_and_len(short, len);
+    }
     let mut joined = match base {
         _ if path.starts_with(b"/") => Path::new(),
         b"" => return Path::new(),
@@ -173,12 +187,29 @@ pub fn get(id: hid_t) -> Result<Location> {
     }
 }
 
+/// The same, lent to `body`, which may call the program.
+#[inline]
+#[track_caller]
+pub fn with<T>(id: hid_t, body: impl FnOnce(&Location) -> Result<T>) -> Result<T> {
+    let (file, group, other);
+    body(if let Some(open) = id::find::<OpenGroup>(id) {
+        group = open;
+        &group.0
+    } else if let Some(open) = id::find::<OpenFile>(id) {
+        file = open;
+        &file.0
+    } else {
+        other = get(id)?;
+        &other
+    })
+}
+
 /// What `path` leads to from the object that `id` stands for.
 #[inline]
 pub fn find(id: hid_t, path: Text, access: hid_t) -> Result<Location> {
     match path.name()? {
         b"." => get(id),
-        path => get(id)?.open(path, access),
+        path => with(id, |start| start.open(path, access)),
     }
 }
 

@@ -6,7 +6,6 @@ use foldhash::HashSet;
 use pentad_format::Address;
 
 use crate::meta::Meta;
-use crate::object::{Link, Target};
 use crate::{Error, Result, pool};
 
 /// Any machine can spare this much, so most requests need not ask how much it has.
@@ -49,17 +48,6 @@ impl Quota {
     pub fn take(&mut self, whole: &str, len: usize) -> Result<()> {
         self.0 = self.0.checked_sub((len as u64).saturating_add(64)).ok_or_else(|| exceeded(whole))?;
         Ok(())
-    }
-
-    #[inline]
-    pub fn take_link(&mut self, link: &Link) -> Result<()> {
-        let target = match &link.target {
-            Target::Hard(_) => 0,
-            Target::Soft(path) => path.len(),
-            Target::External { file, path } => file.len() + path.len(),
-            Target::User { data, .. } => data.len(),
-        };
-        self.take("the links", link.name.len() + target)
     }
 }
 

@@ -18,7 +18,7 @@ pub const UNLIMITED: u64 = u64::MAX;
 pub type Dims = SmallVec<[u64; 4]>;
 
 /// The shape of a dataset or an attribute.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub enum Dataspace {
     /// No elements at all.
     Null,
@@ -33,19 +33,53 @@ pub enum Dataspace {
     },
 }
 
+/// The derived one would copy the axes one by one.
+impl Clone for Dataspace {
+    #[inline]
+    fn clone(&self) -> Self {
+        match self {
+            Self::Null => Self::Null,
+            Self::Scalar => Self::Scalar,
+            Self::Simple { dims, max } => Self::Simple { dims: copy(dims), max: copy(max) },
+        }
+    }
+}
+
+/// Fills the few axes that most shapes have without a call.
+#[inline(always)]
+fn copy(dims: &[u64]) -> Dims {
+    if dims.len() > 4 {
+        return Dims::from_slice(dims);
+    }
+    Dims::from_buf_and_len(std::array::from_fn(|axis| dims.get(axis).copied().unwrap_or(0)), dims.len())
+}
+
+#[inline(always)]
+fn validate(dims: &[u64], max: &[u64]) -> std::result::Result<(), &'static str> {
+    if dims.len() > MAX_RANK {
+        Err("it has more than 32 axes")
+    } else if dims.len() != max.len() {
+        Err("its size and its maximum size differ in rank")
+    } else if dims.iter().zip(max).any(|(&dim, &max)| dim > max || dim == UNLIMITED) {
+        Err("an axis is larger than its maximum")
+    } else if dims.iter().fold(1, |count: u64, &dim| count.saturating_mul(dim)) == u64::MAX {
+        Err("its number of elements exceeds 64 bits")
+    } else {
+        Ok(())
+    }
+}
+
 impl Dataspace {
     /// A shape that cannot grow. No axes make a scalar.
+    #[inline]
     pub fn fixed(dims: &[u64]) -> Self {
         Self::growable(dims, dims)
     }
 
     /// A shape that can grow up to `max`. No axes make a scalar.
+    #[inline]
     pub fn growable(dims: &[u64], max: &[u64]) -> Self {
-        if dims.is_empty() {
-            Self::Scalar
-        } else {
-            Self::Simple { dims: Dims::from_slice(dims), max: Dims::from_slice(max) }
-        }
+        if dims.is_empty() { Self::Scalar } else { Self::Simple { dims: copy(dims), max: copy(max) } }
     }
 
     /// The size of each axis; empty for a scalar or null dataspace.
@@ -70,23 +104,13 @@ impl Dataspace {
     /// The number of elements, saturating.
     #[inline]
     pub fn element_count(&self) -> u64 {
-        if *self == Self::Null { 0 } else { self.dims().iter().fold(1, |count, &dim| count.saturating_mul(dim)) }
+        if matches!(self, Self::Null) { 0 } else { self.dims().iter().fold(1, |count, &dim| count.saturating_mul(dim)) }
     }
 
     /// Says what makes the shape impossible, if anything does.
+    #[inline]
     pub fn validate(&self) -> std::result::Result<(), &'static str> {
-        let (dims, max) = (self.dims(), self.max_dims());
-        if dims.len() > MAX_RANK {
-            Err("it has more than 32 axes")
-        } else if dims.len() != max.len() {
-            Err("its size and its maximum size differ in rank")
-        } else if dims.iter().zip(max).any(|(&dim, &max)| dim > max || dim == UNLIMITED) {
-            Err("an axis is larger than its maximum")
-        } else if self.element_count() == u64::MAX {
-            Err("its number of elements exceeds 64 bits")
-        } else {
-            Ok(())
-        }
+        validate(self.dims(), self.max_dims())
     }
 
     /// Decodes a dataspace message.
@@ -103,31 +127,32 @@ impl Dataspace {
         if rank == 0 {
             return Ok(Self::Scalar);
         }
-        let mut dims = Dims::new();
-        for _ in 0..rank {
-            dims.push(input.length()?);
+        let mut dims =
+            if rank <= 4 { Dims::from_buf_and_len([0; 4], rank.into()) } else { vec![0; rank.into()].into() };
+        for size in dims.iter_mut() {
+            *size = input.length()?;
         }
-        let mut max = Dims::from_slice(&dims);
+        let mut max = copy(&dims);
         if flags & 1 != 0 {
             for limit in &mut max {
                 *limit = input.optional_uint(input.widths().length)?.unwrap_or(UNLIMITED);
             }
         }
-        let space = Self::Simple { dims, max };
-        space.validate().map_err(|why| Error::invalid(STRUCTURE, why))?;
-        Ok(space)
+        validate(&dims, &max).map_err(|why| Error::invalid(STRUCTURE, why))?;
+        Ok(Self::Simple { dims, max })
     }
 
     /// The message version to write under `bounds`.
+    #[inline]
     pub fn version(&self, bounds: Bounds) -> Result<u8> {
-        bounds.version(STRUCTURE, [1, 2, 2, 2, 2, 2], if *self == Self::Null { 2 } else { 1 })
+        bounds.version(STRUCTURE, [1, 2, 2, 2, 2, 2], if matches!(self, Self::Null) { 2 } else { 1 })
     }
 
     /// Encodes a dataspace message of the given [`version`](Self::version).
     pub fn encode(&self, version: u8, out: &mut Encoder) -> Result<()> {
         let width = out.widths().length;
-        let fits = |&size: &u64| width >= 8 || size == UNLIMITED || size < (1 << (8 * width)) - 1;
-        if !self.dims().iter().chain(self.max_dims()).all(fits) {
+        let fits = |&size: &u64| size == UNLIMITED || size < (1 << (8 * width)) - 1;
+        if width < 8 && !self.dims().iter().chain(self.max_dims()).all(fits) {
             return Err(Error::unencodable(
                 STRUCTURE,
                 format!("an axis is too long for the file's {width}-byte lengths"),
@@ -144,8 +169,8 @@ impl Dataspace {
         } else {
             out.u8(class)
         }
-        for &size in self.dims().iter().chain(self.max_dims()) {
-            out.optional_uint((size != UNLIMITED).then_some(size), width);
+        for sizes in [self.dims(), self.max_dims()] {
+            sizes.iter().for_each(|&size| out.optional_uint((size != UNLIMITED).then_some(size), width));
         }
         Ok(())
     }

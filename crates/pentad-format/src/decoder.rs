@@ -15,7 +15,7 @@ pub struct Decoder<'a> {
 
 impl<'a> Decoder<'a> {
     /// Starts at the first of `bytes`. Errors name `structure`.
-    #[inline]
+    #[inline(always)]
     pub fn new(structure: &'static str, bytes: &'a [u8], widths: Widths) -> Self {
         Self { all: bytes, rest: bytes, widths, structure }
     }
@@ -39,29 +39,31 @@ impl<'a> Decoder<'a> {
     }
 
     /// An error in this structure.
+    #[inline]
     pub fn error(&self, cause: Cause) -> Error {
         Error::new(self.structure, cause)
     }
 
     /// An error for a field with an impossible value.
+    #[inline]
     pub fn invalid(&self, why: impl Into<Cow<'static, str>>) -> Error {
         Error::invalid(self.structure, why)
     }
 
     /// Fails with `why` unless `holds`.
-    #[inline]
+    #[inline(always)]
     pub fn require(&self, holds: bool, why: &'static str) -> Result<()> {
         if holds { Ok(()) } else { Err(self.invalid(why)) }
     }
 
     /// The next `count` bytes.
-    #[inline]
+    #[inline(always)]
     pub fn bytes(&mut self, count: usize) -> Result<&'a [u8]> {
         self.rest.split_off(..count).ok_or_else(|| self.error(Cause::Short))
     }
 
     /// The next `N` bytes.
-    #[inline]
+    #[inline(always)]
     pub fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
         let (head, rest) = self.rest.split_first_chunk().ok_or_else(|| self.error(Cause::Short))?;
         self.rest = rest;
@@ -69,7 +71,7 @@ impl<'a> Decoder<'a> {
     }
 
     /// Passes over `count` bytes.
-    #[inline]
+    #[inline(always)]
     pub fn skip(&mut self, count: usize) -> Result<()> {
         self.bytes(count).map(drop)
     }
@@ -81,46 +83,59 @@ impl<'a> Decoder<'a> {
     }
 
     /// One byte.
-    #[inline]
+    #[inline(always)]
     pub fn u8(&mut self) -> Result<u8> {
         self.array().map(u8::from_le_bytes)
     }
 
     /// Two bytes, little-endian like all metadata.
-    #[inline]
+    #[inline(always)]
     pub fn u16(&mut self) -> Result<u16> {
         self.array().map(u16::from_le_bytes)
     }
 
     /// Four bytes.
-    #[inline]
+    #[inline(always)]
     pub fn u32(&mut self) -> Result<u32> {
         self.array().map(u32::from_le_bytes)
     }
 
     /// Eight bytes.
-    #[inline]
+    #[inline(always)]
     pub fn u64(&mut self) -> Result<u64> {
         self.array().map(u64::from_le_bytes)
     }
 
     /// An unsigned integer of `width` bytes.
-    #[inline]
+    #[inline(always)]
     pub fn uint(&mut self, width: usize) -> Result<u64> {
-        if width == 8 {
-            return self.u64();
+        match width {
+            8 => self.u64(),
+            4 => self.u32().map(u64::from),
+            2 => self.u16().map(u64::from),
+            1 => self.u8().map(u64::from),
+            _ => self.odd_uint(width),
         }
+    }
+
+    #[inline]
+    fn odd_uint(&mut self, width: usize) -> Result<u64> {
         let bytes = self.bytes(width)?;
         self.require(bytes.iter().skip(8).all(|&byte| byte == 0), "a number exceeds 64 bits")?;
         Ok(bytes.iter().take(8).rev().fold(0, |value, &byte| value << 8 | u64::from(byte)))
     }
 
     /// An unsigned integer of `width` bytes, or `None` if all its bits are set.
-    #[inline]
+    #[inline(always)]
     pub fn optional_uint(&mut self, width: usize) -> Result<Option<u64>> {
         if width == 8 {
             return self.u64().map(|value| (value != u64::MAX).then_some(value));
         }
+        self.narrow_optional_uint(width)
+    }
+
+    #[inline]
+    fn narrow_optional_uint(&mut self, width: usize) -> Result<Option<u64>> {
         if self.rest.get(..width).is_some_and(|bytes| bytes.iter().all(|&byte| byte == 0xff)) {
             return self.skip(width).map(|()| None);
         }
@@ -128,19 +143,19 @@ impl<'a> Decoder<'a> {
     }
 
     /// A length field.
-    #[inline]
+    #[inline(always)]
     pub fn length(&mut self) -> Result<u64> {
         self.uint(self.widths.length)
     }
 
     /// An address that may be undefined.
-    #[inline]
+    #[inline(always)]
     pub fn optional_address(&mut self) -> Result<Option<Address>> {
         self.optional_uint(self.widths.address)
     }
 
     /// An address that must be defined.
-    #[inline]
+    #[inline(always)]
     pub fn address(&mut self) -> Result<Address> {
         self.optional_address()?.ok_or_else(|| self.invalid("a required address is undefined"))
     }
@@ -158,7 +173,7 @@ impl<'a> Decoder<'a> {
     }
 
     /// A version byte within `known`.
-    #[inline]
+    #[inline(always)]
     pub fn version(&mut self, known: std::ops::RangeInclusive<u8>) -> Result<u8> {
         let version = self.u8()?;
         if known.contains(&version) { Ok(version) } else { Err(self.error(Cause::Version(version))) }

@@ -92,11 +92,11 @@ impl<'a> Encoder<'a> {
     /// The low `width` bytes of `value`. The caller has checked that it fits.
     #[inline]
     pub fn uint(&mut self, value: u64, width: usize) {
-        if width == 8 {
-            return self.u64(value);
+        // All eight and then a cut is quicker than a copy of unknown length.
+        self.u64(value);
+        if width != 8 {
+            self.out.resize(self.out.len() - 8 + width, 0);
         }
-        self.bytes(&value.to_le_bytes()[..width.min(8)]);
-        self.zeros(width.saturating_sub(8));
     }
 
     /// Like [`uint`](Self::uint), with all bits set for `None`.

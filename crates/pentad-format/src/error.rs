@@ -52,11 +52,15 @@ impl Error {
     }
 
     /// A field of `structure` holds an impossible value.
+    #[cold]
+    #[inline(never)]
     pub fn invalid(structure: &'static str, why: impl Into<Cow<'static, str>>) -> Self {
         Self::new(structure, Cause::Invalid(why.into()))
     }
 
     /// `structure` cannot be stored in this file.
+    #[cold]
+    #[inline(never)]
     pub fn unencodable(structure: &'static str, why: impl Into<Cow<'static, str>>) -> Self {
         Self::new(structure, Cause::Unencodable(why.into()))
     }

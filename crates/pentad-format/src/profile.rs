@@ -61,12 +61,18 @@ impl Default for Bounds {
 impl Bounds {
     /// Chooses a version of `structure`, given the version that each of [`Release::ALL`] writes
     /// and the lowest one that can express the content.
+    #[inline]
     pub fn version(self, structure: &'static str, by_release: [u8; 6], needed: u8) -> crate::Result<u8> {
         let version = needed.max(by_release[self.low as usize]);
         if version > by_release[self.high as usize] {
-            let why = format!("it needs version {version}, which is past the file's upper version bound");
-            return Err(crate::Error::unencodable(structure, why));
+            return Err(past_bound(structure, version));
         }
         Ok(version)
     }
+}
+
+#[cold]
+fn past_bound(structure: &'static str, version: u8) -> crate::Error {
+    let why = format!("it needs version {version}, which is past the file's upper version bound");
+    crate::Error::unencodable(structure, why)
 }

@@ -84,11 +84,14 @@ pub fn H5Dcreate2(
     creation: hid_t,
     access: hid_t,
 ) -> Result<hid_t> {
-    let (parent, path, settings) = (location::get(location)?, name.name()?, plist::read::<DatasetSettings>(access)?);
-    let (spec, link) = (spec(&parent, datatype, space, creation)?, plist::link_spec(link_creation, access)?);
-    let dataset = filter::creating(creation, || parent.group().create_dataset(path, &spec, &link, &settings.access()))?;
-    let mapped_by = mapped_by(&spec, creation)?;
-    id::create(OpenDataset { location: parent.child(path, Object::clone(&dataset)), dataset, settings, mapped_by })
+    location::with(location, |parent| {
+        let (path, settings) = (name.name()?, plist::read::<DatasetSettings>(access)?);
+        let (spec, link) = (spec(parent, datatype, space, creation)?, plist::link_spec(link_creation, access)?);
+        let dataset =
+            filter::creating(creation, || parent.group().create_dataset(path, &spec, &link, &settings.access()))?;
+        let mapped_by = mapped_by(&spec, creation)?;
+        id::create(OpenDataset { location: parent.child(path, Object::clone(&dataset)), dataset, settings, mapped_by })
+    })
 }
 
 /// Creates a dataset, with default properties for its link and its access.

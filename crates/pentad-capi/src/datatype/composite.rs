@@ -91,16 +91,15 @@ pub fn H5Tinsert(compound: hid_t, name: Text, offset: usize, member: hid_t) -> R
         let Class::Compound(members) = &mut compound.class else { return Err(not_compound()) };
         let refuse = |why| Err(Error::new(&H5E_DATATYPE, &H5E_CANTINSERT, why));
         let end = offset.saturating_add(new.datatype.size);
-        if members.iter().any(|old| old.name == new.name) {
+        // Names mostly differ at their ends, which spares a call.
+        if members.iter().any(|old| old.name.last() == new.name.last() && old.name == new.name) {
             return refuse("member name is not unique");
         } else if members.iter().any(|old| old.offset < end && offset < old.offset + old.datatype.size) {
             return refuse("member overlaps with another member");
         } else if end > compound.size {
             return refuse("member extends past end of compound type");
         }
-        // Moving the members costs far less than cloning their names.
-        let vacant = || Member { name: BString::default(), offset: 0, datatype: Datatype::U8 };
-        *members = Arc::make_mut(members).iter_mut().map(|old| std::mem::replace(old, vacant())).chain([new]).collect();
+        members.to_mut().push(new);
         Ok(())
     })
 }

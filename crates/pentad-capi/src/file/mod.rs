@@ -138,10 +138,10 @@ fn flush_with_mounts(file: &File) -> Result<()> {
 /// Commits the file that holds an object: all of its changes, or none.
 #[api(H5E_FILE, H5E_CANTFLUSH, "unable to flush file", async = H5Fflush_async)]
 pub fn H5Fflush(object: hid_t, scope: H5F_scope_t) -> Result<()> {
-    let mut file = location::get(object)?.file().clone();
     if scope != H5F_SCOPE_GLOBAL {
-        return Ok(file.flush()?);
+        return location::with(object, |location| Ok(location.file().flush()?));
     }
+    let mut file = location::get(object)?.file().clone();
     while let Some(mount_point) = file.mount_point()? {
         file = mount_point.file().clone();
     }

@@ -1,5 +1,6 @@
 //! Ids: the integers by which a program holds the library's values (H5I).
 
+mod alone;
 mod api;
 mod table;
 #[cfg(test)]
@@ -9,6 +10,7 @@ pub mod user;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicI64, Ordering};
 
+pub use alone::start;
 use table::{AnyTable, KIND_SHIFT};
 pub use table::{Ref, RefMut, Table};
 

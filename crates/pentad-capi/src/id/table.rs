@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicU64};
 
 use super::Handle;
+use super::alone::update;
 use crate::prelude::*;
 
 // An id holds a kind, a generation and an index. A slot's state holds the generation in the same bits.
@@ -41,16 +42,19 @@ pub struct Table<T> {
     free: AtomicU64,
 }
 
+#[inline]
 fn place(index: u32) -> (usize, usize) {
     let shifted = u64::from(index) + (1 << FIRST_SEGMENT);
     let magnitude = shifted.ilog2();
     ((magnitude - FIRST_SEGMENT) as usize, (shifted - (1 << magnitude)) as usize)
 }
 
+#[inline]
 fn is_live(state: u64, id: hid_t) -> bool {
     (state ^ id as u64) & GENERATION == 0 && state & REFERENCES != 0
 }
 
+#[inline]
 fn with_head(free: u64, head: u32) -> u64 {
     (free | u64::from(u32::MAX)).wrapping_add(1) | u64::from(head)
 }
@@ -71,15 +75,12 @@ impl<T: Handle> Table<T> {
 
     #[inline]
     fn claim(&self) -> Option<(u32, &Slot<T>)> {
-        let mut free = self.free.load(Acquire);
-        while let Some(index) = (free as u32).checked_sub(1) {
-            let slot = self.slot(index)?;
-            match self.free.compare_exchange_weak(free, with_head(free, slot.next.load(Relaxed)), Acquire, Acquire) {
-                Ok(_) => return Some((index, slot)),
-                Err(now) => free = now,
-            }
-        }
-        self.grow()
+        let mut first = None;
+        let popped = update(&self.free, |free| {
+            let index = (free as u32).checked_sub(1)?;
+            Some(with_head(free, first.insert((index, self.slot(index)?)).1.next.load(Relaxed)))
+        });
+        popped.and(first).or_else(|| self.grow())
     }
 
     #[cold]
@@ -120,7 +121,7 @@ impl<T: Handle> Table<T> {
         // A slot that has used up its generations retires.
         if generation != GENERATION {
             slot.state.store(generation + NEXT_GENERATION, Relaxed);
-            let _ = self.free.fetch_update(Release, Relaxed, |free| {
+            update(&self.free, |free| {
                 slot.next.store(free as u32, Relaxed);
                 Some(with_head(free, index + 1))
             });
@@ -144,12 +145,10 @@ impl<T: Handle> Table<T> {
             let busy = if exclusive { state & LOANS != 0 } else { state & EXCLUSIVE != 0 || state & LOANS == LOANS };
             if busy {
                 std::thread::yield_now();
-                state = slot.state.load(Acquire);
-            } else if let Err(now) = slot.state.compare_exchange_weak(state, state + share, Acquire, Acquire) {
-                state = now;
-            } else {
+            } else if update(&slot.state, |now| (now == state).then(|| state + share)).is_some() {
                 return Some(Ref { slot, index: id as u32, share });
             }
+            state = slot.state.load(Acquire);
         }
     }
 
@@ -158,7 +157,7 @@ impl<T: Handle> Table<T> {
     pub fn release(&self, id: hid_t) -> Option<Result<u32>> {
         let slot = self.slot(id as u32)?;
         let step = |state: u64| if state & PERMANENT == 0 { state - ONE_REFERENCE } else { state };
-        let state = step(slot.state.fetch_update(AcqRel, Relaxed, |old| is_live(old, id).then(|| step(old))).ok()?);
+        let state = update(&slot.state, |old| is_live(old, id).then(|| step(old)))?;
         if state & (REFERENCES | LOANS) == 0 {
             return Some(self.vacate(id as u32, slot).close().map(|()| 0));
         }
@@ -190,8 +189,8 @@ impl<T: Handle> AnyTable for Table<T> {
 
     fn retain(&self, id: hid_t) -> Option<u32> {
         let step = |state: u64| if state & PERMANENT == 0 { state + ONE_REFERENCE } else { state };
-        let update = |old| (is_live(old, id) && old & REFERENCES != REFERENCES).then(|| step(old));
-        Some(references(step(self.slot(id as u32)?.state.fetch_update(AcqRel, Relaxed, update).ok()?)))
+        let change = |old| (is_live(old, id) && old & REFERENCES != REFERENCES).then(|| step(old));
+        update(&self.slot(id as u32)?.state, change).map(references)
     }
 
     fn release(&self, id: hid_t) -> Option<Result<u32>> {
@@ -229,7 +228,8 @@ impl<T: Handle> Deref for Ref<T> {
 impl<T: Handle> Drop for Ref<T> {
     #[inline]
     fn drop(&mut self) {
-        if self.share != 0 && (self.slot.state.fetch_sub(self.share, AcqRel) - self.share) & (REFERENCES | LOANS) == 0 {
+        let give_back = || update(&self.slot.state, |state| Some(state - self.share));
+        if self.share != 0 && give_back().is_some_and(|state| state & (REFERENCES | LOANS) == 0) {
             close_late(self.index, self.slot);
         }
     }

@@ -1,6 +1,8 @@
 //! Classes of links that a program defines.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use bstr::ByteSlice;
 use parking_lot::RwLock;
@@ -25,9 +27,12 @@ pub struct Class {
 
 static CLASSES: RwLock<BTreeMap<H5L_type_t, Class>> = RwLock::new(BTreeMap::new());
 
+/// Spares most programs the lock.
+static HAS_HAD_CLASSES: AtomicBool = AtomicBool::new(false);
+
 #[inline]
 pub fn any() -> bool {
-    !CLASSES.read().is_empty()
+    HAS_HAD_CLASSES.load(Relaxed) && !CLASSES.read().is_empty()
 }
 
 fn class(number: H5L_type_t) -> Result<Class> {
@@ -101,6 +106,7 @@ pub fn H5Lregister(class: In<H5L_class_t>) -> Result<()> {
     if id == H5L_TYPE_EXTERNAL {
         return Err(Error::unsupported("replacing the class of external links"));
     }
+    HAS_HAD_CLASSES.store(true, Relaxed);
     CLASSES.write().insert(id, Class { create_func, move_func, copy_func, trav_func, del_func, query_func });
     Ok(())
 }

@@ -1,9 +1,10 @@
 //! The classes of property lists: those that are built in, and those that a program derives from them.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 
 use bstr::BString;
-use parking_lot::RwLock;
+use parking_lot::{RwLock, RwLockWriteGuard};
 
 use super::{List, Parts, Property};
 use crate::ffi::{Context, heap};
@@ -94,8 +95,11 @@ pub struct Class {
     pub kind: Kind,
     derived: Option<Derived>,
     /// The properties that the program has added.
-    pub registered: RwLock<Vec<Property>>,
+    registered: RwLock<Vec<Property>>,
 }
+
+/// Whether the program has ever added a property to a class. Few do.
+static HAS_REGISTERED: AtomicBool = AtomicBool::new(false);
 
 #[derive(Clone, PartialEq)]
 struct Derived {
@@ -133,9 +137,19 @@ impl Class {
         self.lineage().map_while(|class| class.derived.as_ref())
     }
 
+    /// The properties that the program has added, to change.
+    pub fn registered_mut(&self) -> RwLockWriteGuard<'_, Vec<Property>> {
+        HAS_REGISTERED.store(true, Ordering::Relaxed);
+        self.registered.write()
+    }
+
     /// The program's properties that a new list gets. A class hides those of its ancestors.
+    #[inline]
     pub fn properties(&self) -> Vec<Property> {
         let mut all = Vec::<Property>::new();
+        if !HAS_REGISTERED.load(Ordering::Relaxed) {
+            return all;
+        }
         for class in self.lineage() {
             for property in class.registered.read().iter() {
                 if all.iter().all(|known| known.name != property.name) {
@@ -146,6 +160,7 @@ impl Class {
         all
     }
 
+    #[inline]
     pub fn created(&self, list: hid_t) -> Result<()> {
         let fails = |&Derived { create: (call, context), .. }| call.is_some_and(|call| call(list, context.get()) < 0);
         if self.derivations().any(fails) { Err(Error::callback("class's create")) } else { Ok(()) }

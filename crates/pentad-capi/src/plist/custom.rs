@@ -124,7 +124,7 @@ pub fn H5Pregister2(
 ) -> Result<()> {
     let (name, value) = (c_string(name.name()?), default_value.bytes(size)?.to_vec());
     let property = Property { name, value, create, set, get, delete, copy, compare, close };
-    add(&mut class::get(class)?.registered.write(), property)
+    add(&mut class::get(class)?.registered_mut(), property)
 }
 
 /// Adds a property to a class, with no function to compare it.
@@ -147,7 +147,7 @@ pub fn H5Pregister1(
 /// Removes a property from a class.
 #[api(H5E_PLIST, H5E_CANTREGISTER, "unable to remove property from class")]
 pub fn H5Punregister(class: hid_t, name: Text) -> Result<()> {
-    take(&mut class::get(class)?.registered.write(), name.name()?).map(drop)
+    take(&mut class::get(class)?.registered_mut(), name.name()?).map(drop)
 }
 
 /// Adds a property to one list.
@@ -234,7 +234,7 @@ pub fn H5Pcopy_prop(destination: hid_t, source: hid_t, name: Text) -> Result<()>
     let mut property = find(source, name.name()?)?;
     if id::kind(source) == H5I_GENPROP_CLS {
         let class = class::get(destination)?;
-        let mut registered = class.registered.write();
+        let mut registered = class.registered_mut();
         registered.retain(|old| old.name != property.name);
         return add(&mut registered, property);
     }

@@ -223,7 +223,7 @@ fn narrow<T: TryFrom<U>, U>(value: U, what: &str) -> Result<T> {
 /// Creates a property list of a class.
 #[api(H5E_PLIST, H5E_CANTCREATE, "unable to create property list")]
 pub fn H5Pcreate(class: hid_t) -> Result<hid_t> {
-    let class = class::get(class)?;
+    let class = id::get::<Arc<Class>>(class)?;
     let mut custom = class.properties();
     custom.iter_mut().try_for_each(Property::create)?;
     let list = id::create(List { class: class.clone(), parts: Parts::default(), custom })?;

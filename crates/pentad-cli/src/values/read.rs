@@ -133,7 +133,7 @@ pub fn change_leaves(datatype: &mut Datatype, change: &dyn Fn(&mut Datatype)) {
         Class::Sequence(base) | Class::Complex(base) => change_leaves(Arc::make_mut(base), change),
         Class::Array(array) => change_leaves(&mut Arc::make_mut(array).base, change),
         Class::Compound(members) => {
-            Arc::make_mut(members).iter_mut().for_each(|member| change_leaves(&mut member.datatype, change));
+            members.to_mut().iter_mut().for_each(|member| change_leaves(&mut member.datatype, change));
         }
         _ => change(datatype),
     }

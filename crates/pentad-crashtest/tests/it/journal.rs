@@ -1,4 +1,4 @@
-//! Crashed files with the first version of the journal, which every release must open. Never write them anew.
+//! Crashed files with each version of the journal, which every release must open. Never write them anew.
 
 use std::path::PathBuf;
 
@@ -10,6 +10,9 @@ const TORN: &[u8] = include_bytes!("journal-1-torn.h5");
 
 /// The same writer a moment earlier, on a device that then lost a sector of the second flush.
 const POWER_CUT: &[u8] = include_bytes!("journal-1-power-cut.h5");
+
+/// Killed behind the fence while closing a small edit, whose journal shares the file's last page.
+const BRIEF: &[u8] = include_bytes!("journal-2-torn.h5");
 
 fn place(folder: &tempfile::TempDir, image: &[u8]) -> PathBuf {
     let path = folder.path().join("crashed.h5");
@@ -35,6 +38,7 @@ fn assert_recovers(image: &[u8], flush: i32, recovery: Recovery) {
 #[test]
 fn a_torn_commit_is_undone() {
     assert_recovers(TORN, 2, Recovery::RolledBack);
+    assert_recovers(BRIEF, 2, Recovery::RolledBack);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use pentad_format::external_files::ExternalFiles;
 use pentad_format::fill::{AllocationTime, Fill, FillTime, FillValue};
-use pentad_format::header::{Message, MessageKind, flags};
+use pentad_format::header::{Header, Message, MessageKind, flags};
 use pentad_format::layout::Layout;
 use pentad_format::pipeline::Pipeline;
 use pentad_format::{Address, Dataspace, Datatype, Encoder};
@@ -27,27 +27,46 @@ pub(crate) struct Messages {
 impl Messages {
     /// Decodes those of the dataset at `address`.
     pub fn load(meta: &mut Meta, address: Address) -> Result<Self> {
-        let damaged = |why| Error::damaged("dataset", address, why);
-        let header = &header::get(meta, address)?;
-        let (datatype, named_type) = datatype_of(meta, header)?;
-        let dataspace = header::decode(meta, header, MessageKind::DATASPACE, Dataspace::decode)?;
-        let layout = header::decode(meta, header, MessageKind::LAYOUT, Layout::decode)?;
-        let layout = layout.ok_or_else(|| damaged("it has no layout"))?;
-        let fill = match header::decode(meta, header, MessageKind::FILL_VALUE, Fill::decode)? {
-            Some(fill) => fill,
-            None => old_fill(header::decode(meta, header, MessageKind::OLD_FILL_VALUE, FillValue::decode)?, &layout),
+        let (is_followed, header) = (meta.storage.is_followed, header::peek(meta, address)?);
+        if !header.may_share() {
+            return Self::decode(None, header, is_followed);
+        }
+        let header = header::get(meta, address)?;
+        Self::decode(Some(meta), &header, is_followed)
+    }
+
+    /// Only shared messages need `meta`.
+    fn decode(mut meta: Option<&mut Meta>, header: &Header, is_followed: bool) -> Result<Self> {
+        let damaged = |why| Error::damaged("dataset", header.address(), why);
+        let (datatype, named_type) = match meta.as_deref_mut() {
+            Some(meta) => datatype_of(meta, header)?,
+            None => {
+                let datatype = header::decode_with(None, header, MessageKind::DATATYPE, Datatype::decode)?;
+                (datatype.ok_or_else(|| damaged("it has no datatype"))?, None)
+            }
         };
-        let external = header::decode(meta, header, MessageKind::EXTERNAL_FILES, ExternalFiles::decode)?;
+        let dataspace = header::decode_with(meta.as_deref_mut(), header, MessageKind::DATASPACE, Dataspace::decode)?;
+        let layout = header::decode_with(meta.as_deref_mut(), header, MessageKind::LAYOUT, Layout::decode)?;
+        let layout = layout.ok_or_else(|| damaged("it has no layout"))?;
+        let fill = match header::decode_with(meta.as_deref_mut(), header, MessageKind::FILL_VALUE, Fill::decode)? {
+            Some(fill) => fill,
+            None => old_fill(
+                header::decode_with(meta.as_deref_mut(), header, MessageKind::OLD_FILL_VALUE, FillValue::decode)?,
+                &layout,
+            ),
+        };
+        let external =
+            header::decode_with(meta.as_deref_mut(), header, MessageKind::EXTERNAL_FILES, ExternalFiles::decode)?;
         let has_blocks = external.is_none() && matches!(layout, Layout::Contiguous { .. } | Layout::Chunked(_));
         Ok(Self {
             datatype,
             named_type,
             dataspace: dataspace.ok_or_else(|| damaged("it has no dataspace"))?,
             layout,
-            pipeline: header::decode(meta, header, MessageKind::PIPELINE, Pipeline::decode)?.unwrap_or_default(),
+            pipeline: header::decode_with(meta, header, MessageKind::PIPELINE, Pipeline::decode)?.unwrap_or_default(),
             fill,
             external,
-            checksums: Claim::of(header, has_blocks, meta.storage.is_followed)?,
+            checksums: Claim::of(header, has_blocks, is_followed)?,
         })
     }
 

@@ -71,6 +71,7 @@ impl Core {
         if std::mem::replace(&mut committed.is_closed, true) {
             return Ok(());
         }
+        self.remember();
         let is_due = (self.is_writable() && !self.is_numbered()) || self.ranks().is_some();
         let outcome = if is_due { self.commit(&mut committed, Occasion::Close) } else { Ok(()) };
         outcome.and(self.storage.store.close(None).map_err(|error| Error::from(error).in_file(&self.name)))

@@ -5,6 +5,7 @@
 mod commit;
 mod create;
 mod driver;
+mod memory;
 mod open;
 mod poison;
 mod recover;
@@ -75,10 +76,12 @@ impl WeakFile {
 pub struct Core {
     id: usize,
     name: PathBuf,
-    /// Where the file was when it was opened, whatever the working directory has become.
-    folder: PathBuf,
+    /// The working directory when it was opened, if the name counts from there.
+    start: PathBuf,
+    folder: OnceLock<PathBuf>,
     /// What shows whether a file that is only read has been changed by others.
-    stamp: Option<(std::time::SystemTime, u64)>,
+    stamp: Option<memory::Stamp>,
+    memory: Option<memory::Memory>,
     access: Access,
     widths: Widths,
     root: Address,
@@ -163,18 +166,20 @@ impl File {
 
 impl Core {
     fn new(name: &Path, access: Access, meta: Meta) -> Result<Self> {
-        let mut folder = if RemoteSpec::is_url(name) { name.to_owned() } else { std::path::absolute(name)? };
-        folder.pop();
+        let is_relative = name.is_relative() && !RemoteSpec::is_url(name);
+        let start = if is_relative { std::env::current_dir()? } else { PathBuf::new() };
         static OPENED: AtomicUsize = AtomicUsize::new(0);
         Ok(Self {
             id: OPENED.fetch_add(1, Relaxed) + 1,
             name: name.to_owned(),
-            folder,
+            start,
+            folder: OnceLock::new(),
             stamp: if access.store.writable || access.store.swmr {
                 None
             } else {
-                open::stamp(meta.storage.store.driver())
+                memory::Stamp::of(meta.storage.store.driver())
             },
+            memory: None,
             is_swmr: access.is_swmr_reader().into(),
             access: driver::fit_access(&meta, access),
             widths: meta.widths,
@@ -194,7 +199,12 @@ impl Core {
 
     /// The folder that holds the file.
     pub fn folder(&self) -> &Path {
-        &self.folder
+        self.folder.get_or_init(|| {
+            let path = self.start.join(&self.name);
+            let mut folder = if RemoteSpec::is_url(&path) { path } else { std::path::absolute(&path).unwrap_or(path) };
+            folder.pop();
+            folder
+        })
     }
 
     /// How the file was opened.

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use pentad_format::superblock::{self, OPEN_FOR_SWMR, OPEN_FOR_WRITING, SIGNATURE, Superblock};
 use pentad_format::{Bounds, Cause, Release};
@@ -42,13 +41,16 @@ impl File {
         let identity = driver.identity();
         let opened = match registry::claim(identity) {
             // Something that takes no lock, such as `cp`, has rewritten it since it was opened for reading.
-            Claim::Open(file) if !access.store.writable && file.stamp.is_some_and(|it| Some(it) != stamp(&*driver)) => {
+            Claim::Open(file) if !access.store.writable && file.stamp.is_some_and(|it| it.is_outdated(&*driver)) => {
                 let core = open_store(driver, name, access).and_then(|store| load(store, name, access, driver::load));
                 core.map(|core| Self::new(core, None))
             }
             Claim::Open(file) => share(file, access),
             Claim::Vacant(registration) => match open_store(driver, name, access) {
-                Ok(store) => load(store, name, access, driver::load).map(|core| Self::new(core, registration)),
+                Ok(store) => load(store, name, access, driver::load).map(|mut core| {
+                    core.memory = core.recall(identity);
+                    Self::new(core, registration)
+                }),
                 // A forked child can still read what its parent had open, as with libhdf5.
                 Err(error) if matches!(error.kind(), ErrorKind::Store(pentad_store::Error::InUse { .. })) => {
                     registry::inherited(identity).map_or(Err(error), |file| share(file, access))
@@ -63,12 +65,6 @@ impl File {
 
 fn open_store(driver: Box<dyn Driver>, name: &Path, access: &Access) -> Result<Store> {
     Ok(Store::open(tiers::interpose(driver, name, access)?, &access.store)?)
-}
-
-/// When the driver's file last changed, and its size.
-pub(super) fn stamp(driver: &dyn Driver) -> Option<(SystemTime, u64)> {
-    let facts = driver.system_file()?.metadata().ok()?;
-    Some((facts.modified().ok()?, facts.len()))
 }
 
 fn share(file: File, access: &Access) -> Result<File> {

@@ -36,7 +36,7 @@ impl File {
         access.store.writable = false;
         let core = store.and_then(|store| open::load(store, self.name(), &access, |meta, _| Ok(driver::divide(meta))));
         let mut core = core.map_err(|error| error.in_file(self.name()))?;
-        core.folder.clone_from(&self.folder);
+        core.folder = self.folder().to_owned().into();
         let handle = Handle { core: Arc::new(core), registration: None, _origin: Some(self.clone()) };
         Ok(Self(Arc::new(handle), Default::default()))
     }

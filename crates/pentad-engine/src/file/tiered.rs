@@ -56,7 +56,7 @@ impl File {
         let access = Access { store: store_options, ranks: None, buffer: BurstBuffer::Off, ..access.clone() };
         let name = if name.as_os_str().is_empty() { Path::new(".") } else { name };
         let mut core = open::load(store, name, &access, driver::load)?;
-        folder.clone_into(&mut core.folder);
+        core.folder = folder.to_owned().into();
         Ok(Self::new(core, None))
     }
 

@@ -11,7 +11,7 @@ use pentad_format::data_sums::{Entry, TREE};
 use pentad_store::checksum;
 
 use super::Visit;
-use super::btree2::{BTree2, Position};
+use super::btree2::{BTree2, Position, by_record};
 use crate::meta::Meta;
 use crate::{Error, Result};
 
@@ -57,7 +57,7 @@ impl SumTable {
     }
 
     fn seek(self, meta: &mut Meta, address: Address) -> Result<Position> {
-        self.tree(meta)?.seek(meta, |_, record| Ok(compare(address, record)))
+        self.tree(meta)?.seek(meta, by_record(|record| Ok(compare(address, record))))
     }
 
     /// Visits the units that hold `range`, in order.
@@ -90,7 +90,7 @@ impl SumTable {
             let position = self.seek(meta, first.address)?;
             let fence = match position.node(meta)? {
                 Some((node, index)) if index < node.count() => Some(Entry::decode(node.record(index))),
-                _ => position.fence.as_deref().map(Entry::decode),
+                _ => position.fence(meta)?.as_deref().map(Entry::decode),
             };
             let fits = |entry: &Entry| fence.is_none_or(|fence| entry.end() <= fence.address);
             if !fits(&first) {
@@ -150,7 +150,7 @@ impl SumTable {
     /// Removes the entries that tile `range`.
     pub fn remove(self, meta: &mut Meta, mut range: Range<Address>) -> Result<()> {
         while !range.is_empty() {
-            let removed = self.tree(meta)?.remove(meta, &mut |_, record| Ok(compare(range.start, record)))?;
+            let removed = self.tree(meta)?.remove(meta, by_record(|record| Ok(compare(range.start, record))))?;
             range.start = Entry::decode(&removed.ok_or_else(|| uncovered(range.start))?).end();
         }
         Ok(())

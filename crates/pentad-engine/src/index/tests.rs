@@ -54,6 +54,19 @@ fn check_fill(meta: &mut Meta, header: &btree2::Header, child: btree2::Child, de
     node.children.iter().try_for_each(|&child| check_fill(meta, header, child, depth - 1))
 }
 
+/// A key that ties with many records, as names may share a hash.
+struct Tied([u8; 2]);
+
+impl super::btree2::Key for Tied {
+    fn order(&self, record: &[u8]) -> Result<std::cmp::Ordering> {
+        Ok((self.0[0], self.0[1] / 8).cmp(&(record[0], record[1] / 8)))
+    }
+
+    fn break_tie(&mut self, _: &mut Meta, record: &[u8]) -> Result<std::cmp::Ordering> {
+        Ok(self.0[..].cmp(&record[..2]))
+    }
+}
+
 #[test]
 fn btree2_follows_its_model() {
     for (seed, width) in [2, 4, 8].into_iter().enumerate() {
@@ -63,15 +76,16 @@ fn btree2_follows_its_model() {
             scratch.session(|meta| {
                 for _ in 0..600 {
                     let key = rng.u16(..1200).to_be_bytes();
-                    let compare = &mut |_: &mut Meta, record: &[u8]| Ok(key[..].cmp(&record[..2]));
+
+                    let compare = || Tied(key);
                     let expected: Option<Vec<u8>> = model.get(&key).cloned();
-                    assert_eq!(tree.find(meta, compare)?.map(|record| record.to_vec()), expected);
+                    assert_eq!(tree.find(meta, compare())?.map(|record| record.to_vec()), expected);
                     let old = if rng.usize(..12) >= round {
                         let record = [&key[..], &[rng.u8(..); 9]].concat();
-                        tree.insert(meta, model.entry(key).or_insert(record), compare)?
+                        tree.insert(meta, model.entry(key).or_insert(record), compare())?
                     } else {
                         model.remove(&key);
-                        tree.remove(meta, compare)?
+                        tree.remove(meta, compare())?
                     };
                     assert_eq!(old.map(|record| record.to_vec()), expected);
                 }
@@ -91,7 +105,7 @@ fn btree2_follows_its_model() {
         }
         scratch.session(|meta| {
             for key in model.keys() {
-                assert!(tree.remove(meta, &mut |_, record| Ok(key[..].cmp(&record[..2])))?.is_some());
+                assert!(tree.remove(meta, Tied(*key))?.is_some());
             }
             assert_eq!(disjoint(|visit| tree.extents(meta, visit))?.len(), 1);
             tree.destroy(meta)

@@ -14,7 +14,8 @@ use foldhash::HashSet;
 use pentad_format::superblock::Superblock;
 use pentad_format::{Address, Bounds, Widths};
 
-use self::cache::Cache;
+pub(crate) use self::cache::Cache;
+use self::cache::Place;
 pub(crate) use self::node::{Node, Sink, Source, zeroed};
 pub(crate) use self::reread::Rereading;
 pub(crate) use self::versions::Savepoint;
@@ -72,45 +73,56 @@ impl Meta {
     }
 
     /// Reads bytes that are not kept as a node. They must not belong to a dirty one.
+    #[inline]
     pub fn source(&mut self) -> Source<'_> {
-        self.split().1
+        let (end, widths, revoked) = (self.space.end(), self.widths, &self.objects.revoked);
+        Source { storage: &self.storage, scratch: &mut self.scratch, end, widths, revoked }
     }
 
-    #[inline]
-    fn split(&mut self) -> (&mut Cache, Source<'_>) {
-        let (end, widths, revoked) = (self.space.end(), self.widths, &self.objects.revoked);
-        (&mut self.cache, Source { storage: &self.storage, scratch: &mut self.scratch, end, widths, revoked })
+    #[inline(always)]
+    fn place<N: Node>(&mut self, address: Address, context: N::Context<'_>) -> Result<Place> {
+        self.cache.guess(address).map_or_else(|| self.find_or_load::<N>(address, context), Ok)
+    }
+
+    #[inline(never)]
+    fn find_or_load<N: Node>(&mut self, address: Address, context: N::Context<'_>) -> Result<Place> {
+        if let Some(place) = self.cache.find(address) {
+            return Ok(place);
+        }
+        let node = load::<N>(self.source(), address, context)?;
+        Ok(self.cache.insert(address, node, false))
     }
 
     /// Borrows the node at `address`.
     #[inline]
     pub fn peek<N: Node>(&mut self, address: Address, context: N::Context<'_>) -> Result<&N> {
-        let (cache, source) = self.split();
-        cache.slot(address, || load::<N>(source, address, context))?.borrow(address)
+        let place = self.place::<N>(address, context)?;
+        self.cache.borrow(place)
     }
 
     /// Shares the node at `address`. Drop it before modifying the node, or that makes a copy.
     #[inline]
     pub fn get<N: Node>(&mut self, address: Address, context: N::Context<'_>) -> Result<Arc<N>> {
-        let (cache, source) = self.split();
-        cache.slot(address, || load::<N>(source, address, context))?.share(address)
+        let place = self.place::<N>(address, context)?;
+        self.cache.share(place)
     }
 
     /// Borrows the node at `address` to change it.
     #[inline]
     pub fn modify<N: Node>(&mut self, address: Address, context: N::Context<'_>) -> Result<&mut N> {
         self.note_change();
-        let (cache, source) = self.split();
-        cache.modify(address, || load::<N>(source, address, context))
+        let place = self.place::<N>(address, context)?;
+        self.cache.modify(place)
     }
 
     /// Puts a new node at `address`, whose space the caller has allocated.
+    #[inline]
     pub fn insert<N: Node>(&mut self, address: Address, node: N) {
         self.note_change();
         if let Some(unpublished) = self.unpublished.as_mut().filter(|_| !self.cache.contains(address)) {
             unpublished.insert(address);
         }
-        self.cache.insert(address, node);
+        self.cache.insert(address, Box::new(node), true);
     }
 
     /// Drops the node at `address` without writing it. Freeing space does this for its first address.
@@ -161,9 +173,19 @@ impl Meta {
     /// Brings the cache within its budget. Long walks call this between steps.
     #[inline]
     pub fn trim(&mut self) -> Result<()> {
-        if self.cache.has_header_batch() {
+        if self.cache.is_crowded() || self.cache.cost() > BUDGET { self.evict() } else { Ok(()) }
+    }
+
+    /// Exchanges all the nodes for others of the same file, which is only read.
+    pub fn swap_nodes(&mut self, nodes: &mut Cache) {
+        std::mem::swap(&mut self.cache, nodes);
+    }
+
+    #[inline(never)]
+    fn evict(&mut self) -> Result<()> {
+        if self.cache.is_crowded() {
             let mut sink = Sink { storage: &self.storage, scratch: &mut self.scratch, widths: self.widths };
-            self.cache.retire_headers(self.unpublished.is_none().then_some(&mut sink))?;
+            self.cache.retire(self.unpublished.is_none().then_some(&mut sink))?;
         }
         while self.cache.cost() > BUDGET {
             if self.unpublished.is_some() {
@@ -180,7 +202,7 @@ impl Meta {
 }
 
 #[inline(never)]
-fn load<N: Node>(mut source: Source, address: Address, context: N::Context<'_>) -> Result<N> {
-    let storage = source.storage;
-    storage.rereading.run(|| N::load(&mut source, address, context.clone())).map_err(|error| error.at(address))
+fn load<N: Node>(mut source: Source, address: Address, context: N::Context<'_>) -> Result<Box<N>> {
+    let (storage, read) = (source.storage, || N::load(&mut source, address, context.clone()).map(Box::new));
+    storage.rereading.run(read).map_err(|error| error.at(address))
 }

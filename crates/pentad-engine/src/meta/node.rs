@@ -24,6 +24,11 @@ pub(crate) trait Node: Any + Clone + Send + Sync {
 
     /// About how many bytes it keeps on the heap, or will once it is full.
     fn footprint(&self) -> usize;
+
+    /// Whether programs go through many of its kind, and seldom come back to one.
+    fn is_passing(&self) -> bool {
+        false
+    }
 }
 
 /// Where nodes are read from. Reads stay inside the allocated part of the file.
@@ -38,6 +43,7 @@ pub(crate) struct Source<'a> {
 
 impl Source<'_> {
     /// Fails unless the file holds `len` bytes at `address`. Call it before allocating that many.
+    #[inline]
     pub fn check(&self, structure: &'static str, address: Address, len: u64) -> Result<()> {
         if address.checked_add(len).is_some_and(|end| end <= self.end || self.has_grown_to(end)) {
             return Ok(());
@@ -53,6 +59,7 @@ impl Source<'_> {
     }
 
     /// A cursor over the `len` bytes at `address`.
+    #[inline]
     pub fn read(&mut self, structure: &'static str, address: Address, len: u64) -> Result<Decoder<'_>> {
         self.check(structure, address, len)?;
         let len = len as usize;
@@ -64,6 +71,7 @@ impl Source<'_> {
     }
 
     /// Like [`read`](Self::read), but stops at the end of the file: for a structure of unknown size.
+    #[inline]
     pub fn read_up_to(&mut self, structure: &'static str, address: Address, len: u64) -> Result<Decoder<'_>> {
         let len = if self.storage.is_followed { len } else { len.min(self.end.saturating_sub(address)).max(1) };
         self.read(structure, address, len)
@@ -93,6 +101,7 @@ pub(crate) struct Sink<'a> {
 
 impl Sink<'_> {
     /// Writes what `encode` produces at `address`.
+    #[inline]
     pub fn put(&mut self, address: Address, encode: impl FnOnce(&mut Encoder)) -> Result<()> {
         self.scratch.clear();
         encode(&mut Encoder::new(self.scratch, self.widths));

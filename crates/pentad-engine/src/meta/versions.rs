@@ -59,6 +59,12 @@ impl Meta {
         self.unpublished = Some(HashSet::default());
     }
 
+    /// Whether there may be such readers.
+    #[inline]
+    pub fn has_readers(&self) -> bool {
+        self.unpublished.is_some()
+    }
+
     /// Whether such a reader may know the node at `address`.
     #[inline]
     pub fn is_published(&self, address: Address) -> bool {

@@ -56,7 +56,7 @@ impl Node for HeaderNode {
             image.extend_from_slice(source.read(STRUCTURE, address, size)?.rest());
             Ok::<_, Error>(())
         })?;
-        refuse_unknown(&header, flags::NEEDED_TO_READ, "reading")?;
+        check_readable(&header)?;
         Ok(Self { header, attributes: OnceLock::new() })
     }
 
@@ -71,25 +71,30 @@ impl Node for HeaderNode {
         // Capped, so that one huge header is not evicted after each call.
         self.size().min(4 << 20)
     }
+
+    fn is_passing(&self) -> bool {
+        !super::links::has_index(self)
+    }
 }
 
 impl HeaderNode {
-    /// Where the attribute `name` is, unless it is shared or absent.
+    /// The attribute `name`, unless it is shared or absent.
     #[inline]
-    pub fn attribute_slot(&self, name: &[u8]) -> Option<Slot> {
-        let mut named = self.all(MessageKind::ATTRIBUTE).filter_map(|(slot, found)| Some((name_of(&found)?, slot)));
+    pub fn attribute(&self, name: &[u8]) -> Option<(Slot, AttributeMessage<'_>)> {
+        let mut all = self.all(MessageKind::ATTRIBUTE).filter_map(|(slot, found)| Some((slot, attribute_in(&found)?)));
         if self.attribute_count() <= 32 {
-            return named.find(|&(found, _)| found == name).map(|(_, slot)| slot);
+            return all.find(|(_, found)| found.name == name);
         }
-        let index = self.attributes.get_or_init(|| Box::new(named.map(|(name, slot)| (name.into(), slot)).collect()));
-        index.get(name).copied()
+        let index = self.attributes.get_or_init(|| Box::new(all.map(|(slot, it)| (it.name.into(), slot)).collect()));
+        let slot = *index.get(name)?;
+        Some((slot, attribute_in(&self.get(slot))?))
     }
 
     /// Keeps the index true when the message in `slot` has come, or is about to go.
     #[inline]
     fn track(&mut self, slot: Slot, has_come: bool) {
         if let Some(index) = self.attributes.get_mut()
-            && let Some(name) = name_of(&self.header.get(slot))
+            && let Some(AttributeMessage { name, .. }) = attribute_in(&self.header.get(slot))
         {
             if has_come {
                 index.insert(name.into(), slot)
@@ -110,19 +115,30 @@ impl HeaderNode {
 }
 
 #[inline]
-fn name_of<'a>(message: &Message<'a>) -> Option<&'a [u8]> {
+fn attribute_in<'a>(message: &Message<'a>) -> Option<AttributeMessage<'a>> {
     let is_inline_attribute = message.kind == MessageKind::ATTRIBUTE && !message.is_shared();
-    is_inline_attribute.then(|| AttributeMessage::decode(message.data).ok())?.map(|attribute| attribute.name)
+    is_inline_attribute.then(|| AttributeMessage::decode(message.data).ok())?
 }
 
 #[inline]
 fn refuse_unknown(header: &Header, flag: u8, doing: &str) -> Result<()> {
+    if header.has_unknown() { find_needed(header, flag, doing) } else { Ok(()) }
+}
+
+#[cold]
+fn find_needed(header: &Header, flag: u8, doing: &str) -> Result<()> {
     match header.unknown().find(|(_, message)| message.flags & flag != 0) {
         Some((_, message)) => {
             Err(Error::unsupported(format!("{doing} an object that needs header message type {}", message.kind.0)))
         }
         None => Ok(()),
     }
+}
+
+/// Fails if the object has a message that every reader must understand, and we do not.
+#[inline]
+pub(super) fn check_readable(header: &Header) -> Result<()> {
+    refuse_unknown(header, flags::NEEDED_TO_READ, "reading")
 }
 
 /// Fails if the object has a message that every writer must understand, and we do not.
@@ -159,8 +175,19 @@ pub(crate) fn decode<T>(
     kind: MessageKind,
     decode: impl FnOnce(&mut Decoder) -> pentad_format::Result<T>,
 ) -> Result<Option<T>> {
+    decode_with(Some(meta), header, kind, decode)
+}
+
+/// The same, where a header that shares no message needs no `meta`.
+#[inline(always)]
+pub(crate) fn decode_with<T>(
+    meta: Option<&mut Meta>,
+    header: &Header,
+    kind: MessageKind,
+    decode: impl FnOnce(&mut Decoder) -> pentad_format::Result<T>,
+) -> Result<Option<T>> {
     let Some(message) = header.find(kind) else { return Ok(None) };
-    let data = shared::resolve(meta, &message)?;
+    let data = meta.map_or(Ok(message.data.into()), |meta| shared::resolve(meta, &message))?;
     let decoded = decode(&mut Decoder::new("header message", &data, header.widths()));
     decoded.map(Some).map_err(|error| Error::from(error).at(header.address()))
 }
@@ -192,12 +219,13 @@ pub(crate) fn plan(meta: &Meta, spec: &ObjectSpec) -> Result<Prefix> {
 pub(crate) fn create(meta: &mut Meta, spec: &ObjectSpec, messages: &[Message], min_size: usize) -> Result<Address> {
     let prefix = plan(meta, spec)?;
     let time;
-    let mut messages = smallvec::SmallVec::<[Message; 8]>::from_slice(messages);
+    let (mut messages, timed) = (messages, &mut Vec::new());
     if spec.track_times && prefix.version == 1 && messages.iter().any(|message| message.kind == MessageKind::LAYOUT) {
         time = encode_time(now());
-        messages.push(Message::new(MessageKind::MODIFICATION_TIME, 0, &time));
+        timed.extend(messages.iter().copied().chain([Message::new(MessageKind::MODIFICATION_TIME, 0, &time)]));
+        messages = timed;
     }
-    let mut header = lay_out(prefix, meta.widths, &messages, min_size)?;
+    let mut header = lay_out(prefix, meta.widths, messages, min_size)?;
     if meta.objects.shared_table.is_some() || messages.iter().any(Message::is_shared) {
         let pointers = messages.iter().map(|message| shared::admit(meta, message)).collect::<Result<Vec<_>>>()?;
         let stored: Vec<_> = messages.iter().zip(&pointers).map(|(message, at)| shared::stored(message, at)).collect();

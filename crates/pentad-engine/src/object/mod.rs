@@ -21,6 +21,7 @@ mod rollback;
 mod shared;
 mod space;
 mod spec;
+mod survey;
 mod trail;
 mod visit;
 

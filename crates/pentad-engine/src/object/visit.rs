@@ -1,9 +1,13 @@
 //! Walking a tree of groups, depth first as libhdf5 does.
 
-use bstr::{BStr, ByteSlice};
+use std::ops::Range;
+
+use bstr::{BStr, BString, ByteSlice};
 use foldhash::HashSet;
 use pentad_format::Address;
 
+use super::links::LinkList;
+use super::survey::{Facts, survey};
 use super::{Group, Link, Object, ObjectKind, Order, Pinned, Target, header, lifetime, links};
 use crate::meta::Meta;
 use crate::{File, Result};
@@ -59,24 +63,24 @@ impl Visited<'_> {
 /// A group whose links are being visited.
 struct Level {
     group: Group,
-    /// Those that are left, last first.
-    links: Vec<Link>,
+    links: LinkList,
+    /// The numbers of those that are left.
+    left: Range<usize>,
+    /// What is known of their objects already.
+    surveyed: Vec<Option<Facts>>,
     /// The file's count of changes when they were listed.
     changes: u64,
     path_len: usize,
 }
 
 impl Level {
-    fn new(group: Group, order: Order, reversed: bool, path_len: usize) -> Result<Self> {
-        let (mut links, changes) = group.file().view(|meta| {
+    fn new(group: Group, order: Order, path_len: usize) -> Result<Self> {
+        let (links, changes) = group.file().view(|meta| {
             let is_tracked = links::link_order(meta, group.address())?.is_tracked();
             let order = if order == Order::Creation && !is_tracked { Order::Name } else { order };
-            Ok((links::list(meta, group.address(), order)?, meta.changes()))
+            Ok((links::packed_list(meta, group.address(), order)?, meta.changes()))
         })?;
-        if !reversed {
-            links.reverse();
-        }
-        Ok(Self { group, links, changes, path_len })
+        Ok(Self { left: 0..links.len(), surveyed: survey(group.file(), &links)?, group, links, changes, path_len })
     }
 
     /// Brings `link` up to date, since the callback may have changed the file, and looks at what it leads to.
@@ -120,19 +124,33 @@ impl Group {
     ) -> Result<bool> {
         // Every group is remembered, whatever its count says, so that a damaged file cannot make us go round.
         let mut seen = HashSet::from_iter([(self.file().id(), self.address())]);
-        let mut levels = vec![Level::new(self.clone(), order, reversed, 0)?];
+        let mut levels = vec![Level::new(self.clone(), order, 0)?];
         let mut path = Vec::new();
+        let mut link = Link {
+            name: BString::default(),
+            charset: Default::default(),
+            creation_order: None,
+            target: Target::Hard(0),
+        };
         while let Some(depth) = levels.len().checked_sub(1) {
-            let Some(mut link) = levels[depth].links.pop() else {
+            let left = &mut levels[depth].left;
+            let Some(index) = (if reversed { left.next_back() } else { left.next() }) else {
                 levels.pop();
                 continue;
             };
             let level = &levels[depth];
+            level.links.get(index)?.copy_to(&mut link)?;
             path.truncate(level.path_len);
             path.extend_from_slice(&link.name);
 
             let (mut file, mounted) = (level.group.file(), &mut None);
-            let mut sight = file.view(|meta| level.examine(meta, &mut link)).map_err(|error| error.in_object(&path))?;
+            let mut sight = match (level.surveyed.get(index), &link.target) {
+                // A group may be a mount point.
+                (Some(&Some((kind, count))), &Target::Hard(address)) if kind != ObjectKind::Group => {
+                    Sight::Object(address, kind, count, None)
+                }
+                _ => file.view(|meta| level.examine(meta, &mut link)).map_err(|error| error.in_object(&path))?,
+            };
             if let Sight::Mounted(child) = sight {
                 file = mounted.insert(child);
                 sight = file.view(|meta| look_at(meta, file.root_address()))?;
@@ -149,7 +167,7 @@ impl Group {
             match (callback(Visit { path: path.as_bstr(), depth, parent: &level.group, link: &link, object })?, group) {
                 (Flow::Stop, _) => return Ok(false),
                 (Flow::Continue, Some(group)) => {
-                    let below = Level::new(group, order, reversed, path.len() + 1);
+                    let below = Level::new(group, order, path.len() + 1);
                     levels.push(below.map_err(|error| error.in_object(&path))?);
                     path.push(b'/');
                 }

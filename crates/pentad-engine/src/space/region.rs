@@ -46,7 +46,7 @@ impl Region {
     /// Whether some free range has `len` bytes.
     #[inline]
     pub fn has_hole(&self, len: u64) -> bool {
-        !self.free.is_empty() && self.free.longest() >= len
+        !self.free.is_empty() && self.free.has_room(len)
     }
 
     /// The free ranges of at least `len` bytes, best fit first.
@@ -196,7 +196,9 @@ impl Region {
     /// Pulls the end in over a free range of at least `len` bytes.
     #[inline]
     pub fn trim(&mut self, len: u64) {
-        if let Some(last) = self.free.last().filter(|last| last.end == self.end && last.end - last.start >= len) {
+        if self.free.ends_at(self.end)
+            && let Some(last) = self.free.last().filter(|last| last.end - last.start >= len)
+        {
             self.end = last.start;
             self.free.remove(last);
         }

@@ -60,7 +60,7 @@ fn decode_nested(input: &mut Decoder, depth: usize) -> Result<Datatype> {
             let field = input.bytes(prefix.flags as usize & 0xff)?;
             Class::Opaque(Arc::new(field.split(|&byte| byte == 0).next().unwrap_or_default().into()))
         }
-        6 => Class::Compound((0..prefix.member_count()).map(|_| member(input, &prefix)).collect::<Result<_>>()?),
+        6 => compound(input, &prefix)?,
         7 => Class::Reference(match prefix.nibble(0) {
             0 => ReferenceKind::Object,
             1 => ReferenceKind::Region,
@@ -145,6 +145,11 @@ fn dims(input: &mut Decoder, rank: u8) -> Result<Dims> {
     (0..rank).map(|_| input.u32().map(u64::from)).collect()
 }
 
+#[inline(never)]
+fn compound(input: &mut Decoder, prefix: &Prefix) -> Result<Class> {
+    (0..prefix.member_count()).map(|_| member(input, prefix)).collect::<Result<_>>().map(Class::Compound)
+}
+
 fn member(input: &mut Decoder, prefix: &Prefix) -> Result<Member> {
     let name = name(input, prefix)?;
     let offset = input.uint(if prefix.version < 3 { 4 } else { bytes_for(prefix.size as u64) })? as usize;
@@ -161,6 +166,7 @@ fn member(input: &mut Decoder, prefix: &Prefix) -> Result<Member> {
     Ok(Member { name, offset, datatype: if shape.is_empty() { datatype } else { Datatype::array(datatype, &shape) } })
 }
 
+#[inline(never)]
 fn enumeration(input: &mut Decoder, prefix: &Prefix) -> Result<Datatype> {
     let base = decode_nested(input, prefix.depth + 1)?;
     let names: Vec<_> = (0..prefix.member_count()).map(|_| name(input, prefix)).collect::<Result<_>>()?;
@@ -169,6 +175,7 @@ fn enumeration(input: &mut Decoder, prefix: &Prefix) -> Result<Datatype> {
     Ok(Datatype::enumeration(base, variants))
 }
 
+#[inline(never)]
 fn array(input: &mut Decoder, prefix: &Prefix) -> Result<Datatype> {
     let rank = input.u8()?;
     let (reserved, permutation) = if prefix.version < 3 { (3, 4 * usize::from(rank)) } else { (0, 0) };

@@ -9,10 +9,11 @@ impl Datatype {
     /// The message version to write under `bounds`. It fails for a type that no file can hold.
     pub fn version(&self, bounds: Bounds) -> Result<u8> {
         self.validate().map_err(|why| Error::unencodable(STRUCTURE, why))?;
-        bounds.version(STRUCTURE, [1, 3, 3, 4, 4, 5], self.lowest_version())?;
+        let lowest = self.lowest_version();
+        bounds.version(STRUCTURE, [1, 3, 3, 4, 4, 5], lowest)?;
         // Versions past 3 only add classes, so a type that lacks those stays readable by 1.8.
         let packed = bounds.low >= Release::V1_8 && self.contains(&has_packed_form);
-        Ok(self.lowest_version().max(if packed { 3 } else { 1 }))
+        Ok(lowest.max(if packed { 3 } else { 1 }))
     }
 
     fn lowest_version(&self) -> u8 {
@@ -23,15 +24,14 @@ impl Datatype {
             Class::Array(_) => 2,
             _ => 1,
         };
-        self.parts().map(Self::lowest_version).fold(own, u8::max)
+        if self.has_parts() { self.parts().map(Self::lowest_version).fold(own, u8::max) } else { own }
     }
 
     /// Encodes a datatype message of the given [`version`](Self::version).
     pub fn encode(&self, version: u8, out: &mut Encoder) {
         let version = if self.contains(&has_packed_form) { version } else { self.lowest_version() };
         let (class, flags) = self.class_and_flags();
-        out.u32(flags << 8 | u32::from(version) << 4 | class);
-        out.u32(self.size as u32);
+        out.u64(u64::from(self.size as u32) << 32 | u64::from(flags << 8 | u32::from(version) << 4 | class));
         match &self.class {
             Class::Integer { bits, .. } | Class::Bitfield(bits) => encode_bits(*bits, out),
             Class::Float(float) => {
@@ -94,6 +94,7 @@ impl Datatype {
         }
     }
 
+    #[inline(never)]
     fn encode_member(&self, member: &Member, version: u8, out: &mut Encoder) {
         encode_name(&member.name, version, out);
         out.uint(member.offset as u64, if version < 3 { 4 } else { bytes_for(self.size as u64) });

@@ -3,6 +3,7 @@
 mod constants;
 mod decode;
 mod encode;
+mod members;
 mod placement;
 mod validate;
 
@@ -10,6 +11,7 @@ use std::sync::Arc;
 
 use bstr::BString;
 
+pub use members::Members;
 pub use placement::Placement;
 
 use crate::Dims;
@@ -50,7 +52,7 @@ pub enum Class {
     /// Bytes with no meaning but a tag.
     Opaque(Arc<BString>),
     /// A record, with its members in the order of their definition.
-    Compound(Arc<[Member]>),
+    Compound(Members),
     /// A pointer to an object, a region or an attribute.
     Reference(ReferenceKind),
     /// Named integers.
@@ -245,8 +247,19 @@ impl Datatype {
     }
 
     /// Whether `test` holds for this type's class or for any nested in it.
+    #[inline]
     pub fn contains(&self, test: &impl Fn(&Class) -> bool) -> bool {
-        test(&self.class) || self.parts().any(|part| part.contains(test))
+        test(&self.class) || (self.has_parts() && self.parts_contain(test))
+    }
+
+    fn parts_contain(&self, test: &impl Fn(&Class) -> bool) -> bool {
+        self.parts().any(|part| part.contains(test))
+    }
+
+    #[inline]
+    fn has_parts(&self) -> bool {
+        use Class::*;
+        matches!(self.class, Compound(_) | Enum(_) | Sequence(_) | Array(_) | Complex(_))
     }
 
     /// Equality as libhdf5 has it: the order of members, and the encoding of variable-length text, do not count.
@@ -275,6 +288,7 @@ impl Datatype {
     }
 
     /// Whether an element points outside itself: to variable-length data, or as a reference.
+    #[inline]
     pub fn is_indirect(&self) -> bool {
         self.contains(&|class| matches!(class, Class::VarString(_) | Class::Sequence(_) | Class::Reference(_)))
     }

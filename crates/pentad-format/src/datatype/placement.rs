@@ -1,7 +1,5 @@
 //! The same type has different sizes in a file and in memory once it points outside itself.
 
-use std::sync::Arc;
-
 use super::{Class, Datatype, Member, ReferenceKind};
 use crate::Widths;
 
@@ -54,6 +52,7 @@ impl Placement {
 
 impl Datatype {
     /// This type with its descriptors sized for `placement`. Later members move; gaps stay.
+    #[inline]
     pub fn placed(&self, placement: Placement) -> Self {
         match &self.class {
             Class::VarString(_) => Self { size: placement.string, ..self.clone() },
@@ -77,5 +76,5 @@ fn place_members(size: usize, members: &[Member], placement: Placement) -> Datat
         growth = growth.saturating_add(placed.size.wrapping_sub(member.datatype.size) as isize);
         member.datatype = placed;
     }
-    Datatype { size: size.saturating_add_signed(growth), class: Class::Compound(Arc::from(members)) }
+    Datatype { size: size.saturating_add_signed(growth), class: Class::Compound(members.into()) }
 }

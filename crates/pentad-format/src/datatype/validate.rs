@@ -19,7 +19,9 @@ impl Datatype {
         require(depth <= MAX_NESTING, "a datatype is nested more than 128 deep")?;
         require(self.size > 0, "a datatype has no size")?;
         require(u32::try_from(self.size).is_ok(), "a datatype is 4 GiB or larger")?;
-        self.parts().try_for_each(|part| part.validate_at(depth + 1))?;
+        if self.has_parts() {
+            self.parts().try_for_each(|part| part.validate_at(depth + 1))?;
+        }
         match &self.class {
             Class::Integer { bits, .. } | Class::Bitfield(bits) | Class::Time(bits) => {
                 require(bits.order != ByteOrder::Vax, "only floats may be in VAX order")?;
@@ -70,6 +72,7 @@ impl Datatype {
         require(inside, "a float's fields lie outside its bytes")
     }
 
+    #[inline(never)]
     fn validate_members(&self, members: &[Member]) -> Verdict {
         require(members.len() <= 0xffff, "a compound has over 65,535 members")?;
         let span = |member: &Member| (member.offset, member.offset.saturating_add(member.datatype.size));

@@ -1,6 +1,7 @@
 //! Decoding an object header, chunk by chunk.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
+use std::ops::Range;
 
 use smallvec::SmallVec;
 
@@ -34,8 +35,11 @@ impl Header {
         let mut header = Self::empty(prefix, widths, image);
         let mut pending = Continuations::new();
         header.accept_chunk(address, 0, body_start, &mut pending)?;
+        if pending.is_empty() {
+            return Ok(header);
+        }
 
-        let mut seen = HashSet::new();
+        let mut seen = BTreeSet::new();
         let mut next = 0;
         while let Some(&(address, size)) = pending.get(next) {
             next += 1;
@@ -53,9 +57,7 @@ impl Header {
             }
             header.accept_chunk(address, start, start + header.trailer(), &mut pending)?;
         }
-        if next > 0 {
-            header.check_chunks_are_apart()?;
-        }
+        header.check_chunks_are_apart()?;
         Ok(header)
     }
 
@@ -78,38 +80,38 @@ impl Header {
             input.skip(end - start)?;
             input.checksum()?;
         }
-        let size_field = if self.prefix.version == 1 { 2 } else { 1 };
+        let overhead = self.overhead;
         let mut at = body;
-        while at + self.overhead <= end {
-            let size = u16::from_le_bytes([self.image[at + size_field], self.image[at + size_field + 1]]);
-            if at + self.overhead + usize::from(size) > end {
+        while at + overhead <= end {
+            let (kind, size, flags, _) = self.head(at);
+            let next = at + overhead + size;
+            if next > end {
                 return Err(Error::invalid(STRUCTURE, "a message runs past the end of its chunk"));
             }
-            let message = self.get(Slot(at as u32));
-            if message.kind == MessageKind::CONTINUATION {
-                let mut input = Decoder::new(STRUCTURE, message.data, self.widths);
+            if kind == MessageKind::CONTINUATION {
+                let mut input = Decoder::new(STRUCTURE, &self.image[at + overhead..next], self.widths);
                 pending.push((input.address()?, input.length()?));
-            } else if message.kind == MessageKind::NULL {
+            } else if kind == MessageKind::NULL {
                 // libhdf5 can leave a hole with the flags of the message that was there.
-            } else if message.flags & flags::SHARED != 0 && message.kind.is_known() && !message.kind.is_shareable() {
+            } else if flags & flags::SHARED != 0 && kind.is_known() && !kind.is_shareable() {
                 return Err(Error::invalid(STRUCTURE, "a message that cannot be shared is flagged as shared"));
             }
-            at = self.index(at);
+
+            self.flags |= flags;
+            self.index(at..next, kind);
+            at = next;
         }
         self.chunks.push(Chunk { address, start, body: body..end, gap: end - at, dirty: Flag::new(false) });
         Ok(())
     }
 
-    /// Enters the message at `at` in the summaries, and returns where it ends.
-    #[inline]
-    fn index(&mut self, at: usize) -> usize {
-        let message = self.get(Slot(at as u32));
-        let end = at + self.overhead + message.data.len();
-        match message.kind {
-            MessageKind::NULL => self.holes.push(at as u32..end as u32),
-            kind => self.note(at, kind),
+    /// Enters a message in the summaries.
+    #[inline(always)]
+    fn index(&mut self, span: Range<usize>, kind: MessageKind) {
+        match kind {
+            MessageKind::NULL => self.holes.push(span.start as u32..span.end as u32),
+            kind => self.note(span.start, kind),
         }
-        end
     }
 
     /// Rebuilds the summaries after messages have moved.
@@ -121,7 +123,10 @@ impl Header {
             let body = self.chunks[chunk].body.clone();
             let mut at = body.start;
             while at + self.overhead <= body.end {
-                at = self.index(at);
+                let message = self.get(Slot(at as u32));
+                let end = at + self.overhead + message.data.len();
+                self.index(at..end, message.kind);
+                at = end;
             }
             self.chunks[chunk].gap = body.end - at;
         }

@@ -11,6 +11,9 @@ use crate::{Address, Decoder, Encoder, Error, Result, Widths};
 /// No chunk grows past this, so that a small change stays cheap to write.
 const MAX_EXTENDED_CHUNK: usize = 1 << 15;
 
+/// A header of more bytes than this is large.
+const LARGE: usize = 4096;
+
 /// The two ways to make room for a message.
 #[derive(Clone, Copy, Debug)]
 pub struct Growth {
@@ -45,7 +48,8 @@ impl Header {
         let mut at = body.start;
         for message in messages {
             let end = at + prefix.footprint(message.data.len());
-            header.put(at..end, message);
+            header.put_head(at..end, message.kind, message.flags, message.order);
+            header.image[at + header.overhead..][..message.data.len()].copy_from_slice(message.data);
             header.note(at, message.kind);
             at = end;
         }
@@ -119,7 +123,7 @@ impl Header {
         check_size(&self.prefix, message)?;
         let needed = self.prefix.footprint(message.data.len());
         // A large header keeps room for its next continuation, since moving a message would cost a pass over it.
-        let kept = if self.image.len() > 4096 { self.continuation_size() } else { 0 };
+        let kept = if self.image.len() > LARGE { self.continuation_size() } else { 0 };
         let last_end = self.chunks[self.chunks.len() - 1].body.end as u32;
         let fits = |hole: &Range<u32>| hole.len() >= needed + if hole.end == last_end { kept } else { 0 };
         let Some(index) = self.holes.iter().position(fits) else { return Ok(None) };
@@ -143,17 +147,20 @@ impl Header {
     pub fn growth(&self, size: usize) -> Result<Growth> {
         let needed = self.prefix.footprint(size);
         // Room for the next continuation, and enough more that a huge header has few chunks.
-        let spare = self.prefix.aligned(self.continuation_size() + (self.image.len() / 32).min(MAX_EXTENDED_CHUNK));
+        let spare = self.prefix.aligned(self.continuation_size() + (self.image.len() / 64).min(MAX_EXTENDED_CHUNK));
         let cut = self.chunks.iter().rev().find_map(|chunk| self.cut(chunk));
         let cut = cut.ok_or_else(|| Error::unencodable(STRUCTURE, "it has no room for a continuation"))?;
         let moved: usize = self.tail(cut).map(|span| span.len()).sum();
         let spare = spare.min(self.prefix.max_message_size() - self.prefix.aligned(size)).max(self.continuation_size());
+        // Most small headers grow only once.
+        let is_first = self.chunks.len() == 1 && self.image.len() + needed <= LARGE;
+        let spare = if is_first && needed + moved >= self.continuation_size() { 0 } else { spare };
         let first_hole = if needed + spare > self.prefix.max_message_size() { needed } else { needed + spare };
         let chunk_size = (2 * self.trailer() + moved + needed + spare) as u64;
 
         let last = &self.chunks[self.chunks.len() - 1];
         let hole = self.holes.last().filter(|hole| hole.end as usize == last.body.end).map_or(0, |hole| hole.len());
-        let extra = needed + spare - hole;
+        let extra = needed + if self.image.len() + needed > LARGE { spare } else { 0 } - hole;
         let narrow = self.chunks.len() == 1 && self.size_field().len() == 1;
         let limit = if narrow { 0xff } else { MAX_EXTENDED_CHUNK };
         let extension = (last.gap == 0 && last.body.len() + extra <= limit)
@@ -381,14 +388,17 @@ impl Header {
         self.put_head(span.clone(), message.kind, message.flags, message.order);
         let (data, padding) = self.image[span.start + self.overhead..span.end].split_at_mut(message.data.len());
         data.copy_from_slice(message.data);
-        padding.fill(0);
+        if !padding.is_empty() {
+            padding.fill(0);
+        }
     }
 
-    #[inline]
+    #[inline(always)]
     fn put_head(&mut self, span: Range<usize>, kind: MessageKind, flags: u8, order: u16) {
         let size = (span.len() - self.overhead) as u16;
         let ([k0, k1], [s0, s1], [o0, o1]) = (kind.0.to_le_bytes(), size.to_le_bytes(), order.to_le_bytes());
         let head = &mut self.image[span.start..];
+        self.flags |= flags;
         match self.overhead {
             4 => head[..4].copy_from_slice(&[k0, s0, s1, flags]),
             6 => head[..6].copy_from_slice(&[k0, s0, s1, flags, o0, o1]),

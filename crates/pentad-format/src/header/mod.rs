@@ -43,6 +43,8 @@ pub struct Header {
     first: [u32; MessageKind::KNOWN],
     counts: Counts,
     moves: u32,
+    /// The flags of all the messages that it has had.
+    flags: u8,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -158,37 +160,44 @@ impl Header {
     }
 
     /// The message in `slot`. Its data may end in padding.
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, slot: Slot) -> Message<'_> {
-        let (head, rest) = self.image[slot.0 as usize..].split_at(self.overhead);
-        let word = |at: usize| u16::from_le_bytes([head[at], head[at + 1]]);
-        let (kind, size, flags, order) = match self.overhead {
-            4 => (head[0].into(), word(1), head[3], 0),
-            6 => (head[0].into(), word(1), head[3], word(4)),
-            _ => (word(0), word(2), head[4], 0),
-        };
-        Message { kind: MessageKind(kind), flags, order, data: &rest[..size.into()] }
+        let (kind, size, flags, order) = self.head(slot.0 as usize);
+        Message { kind, flags, order, data: &self.image[slot.0 as usize + self.overhead..][..size] }
+    }
+
+    /// The kind, size, flags and number of the message at `at`.
+    #[inline(always)]
+    fn head(&self, at: usize) -> (MessageKind, usize, u8, u16) {
+        // Where the fields take fewer bytes, at least a checksum follows.
+        let word = u64::from_le_bytes(*self.image[at..].first_chunk().expect("a message's fields lie in its chunk"));
+        if self.overhead == 8 {
+            return (MessageKind(word as u16), usize::from((word >> 16) as u16), (word >> 32) as u8, 0);
+        }
+        let order = if self.overhead == 6 { (word >> 32) as u16 } else { 0 };
+        (MessageKind((word as u8).into()), usize::from((word >> 8) as u16), (word >> 24) as u8, order)
     }
 
     /// Where the first message of a known `kind` is.
-    #[inline]
+    #[inline(always)]
     pub fn slot(&self, kind: MessageKind) -> Option<Slot> {
         self.first.get(usize::from(kind.0)).filter(|&&at| at != ABSENT).map(|&at| Slot(at))
     }
 
     /// The first message of a known `kind`.
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, kind: MessageKind) -> Option<Message<'_>> {
         self.slot(kind).map(|slot| self.get(slot))
     }
 
     /// Whether there is a message of a known `kind`.
-    #[inline]
+    #[inline(always)]
     pub fn has(&self, kind: MessageKind) -> bool {
         self.slot(kind).is_some()
     }
 
     /// Every message, null ones and continuations included.
+    #[inline]
     pub fn messages(&self) -> Messages<'_> {
         Messages { header: self, chunk: 0, at: self.chunks[0].body.start }
     }
@@ -197,7 +206,24 @@ impl Header {
     #[inline]
     pub fn all(&self, kind: MessageKind) -> impl Iterator<Item = (Slot, Message<'_>)> {
         let start = self.slot(kind).map_or(self.image.len(), |slot| slot.0 as usize);
-        self.messages_from(start).filter(move |(_, message)| message.kind == kind)
+        let most = match kind {
+            MessageKind::ATTRIBUTE => self.attribute_count(),
+            MessageKind::LINK => self.link_count(),
+            _ => usize::MAX,
+        };
+        self.messages_from(start).filter(move |(_, message)| message.kind == kind).take(most)
+    }
+
+    /// Whether any message may be shared.
+    #[inline]
+    pub fn may_share(&self) -> bool {
+        self.flags & flags::SHARED != 0
+    }
+
+    /// Whether there are [`unknown`](Self::unknown) messages.
+    #[inline]
+    pub fn has_unknown(&self) -> bool {
+        self.counts.unknown > 0
     }
 
     /// The messages that neither the specification nor Pentad defines.
@@ -268,6 +294,7 @@ impl Header {
         usage
     }
 
+    #[inline]
     fn empty(prefix: Prefix, widths: Widths, image: Vec<u8>) -> Self {
         Self {
             overhead: prefix.message_overhead(),
@@ -279,6 +306,7 @@ impl Header {
             first: [ABSENT; _],
             counts: Counts::default(),
             moves: 0,
+            flags: 0,
         }
     }
 
@@ -289,7 +317,7 @@ impl Header {
 
     #[inline]
     fn chunk_of(&self, at: usize) -> usize {
-        self.chunks.partition_point(|chunk| chunk.start <= at) - 1
+        if self.chunks.len() == 1 { 0 } else { self.chunks.partition_point(|chunk| chunk.start <= at) - 1 }
     }
 
     /// The size of a chunk's checksum, and of a continuation chunk's signature.
@@ -303,7 +331,7 @@ impl Header {
     }
 
     /// Enters a message that is not null in the summaries.
-    #[inline]
+    #[inline(always)]
     fn note(&mut self, at: usize, kind: MessageKind) {
         self.count(kind, 1);
         if let Some(first) = self.first.get_mut(usize::from(kind.0)) {
@@ -311,7 +339,7 @@ impl Header {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn count(&mut self, kind: MessageKind, change: i32) {
         let add = |count: &mut u32| *count = count.wrapping_add_signed(change);
         add(&mut self.counts.messages);

@@ -84,12 +84,14 @@ impl Prefix {
     pub const MAX_SIZE: usize = 34;
 
     /// The prefix of an object with one link and no options.
+    #[inline]
     pub fn plain(version: u8) -> Self {
         let attribute_order = CreationOrder::Untracked;
         Self { version, links: 1, times: None, attribute_order, attribute_phases: None, has_wide_size: false }
     }
 
     /// The most data that one message can have.
+    #[inline]
     pub fn max_message_size(&self) -> usize {
         if self.version == 1 { 0xfff8 } else { 0xffff }
     }
@@ -121,6 +123,7 @@ impl Prefix {
     }
 
     /// Decodes the prefix and the size of the first chunk's messages.
+    #[inline]
     pub(super) fn decode(input: &mut Decoder) -> Result<(Self, u64)> {
         if !input.rest().starts_with(SIGNATURE) {
             let version = input.version(1..=1)?;

@@ -34,6 +34,7 @@ pub struct AttributeMessage<'a> {
 
 impl<'a> AttributeMessage<'a> {
     /// The version to write under `bounds`.
+    #[inline]
     pub fn version(bounds: Bounds, charset: Charset, has_shared_part: bool) -> Result<u8> {
         let needed = if charset == Charset::Utf8 { 3 } else { 1 + u8::from(has_shared_part) };
         bounds.version(STRUCTURE, [1, 3, 3, 3, 3, 3], needed)
@@ -48,16 +49,12 @@ impl<'a> AttributeMessage<'a> {
         input.require(flags < 4, "it has unknown flags")?;
         let sizes = [input.u16()?, input.u16()?, input.u16()?];
         let charset = if version == 3 && input.u8()? == 1 { Charset::Utf8 } else { Charset::Ascii };
-        let mut field = |size: u16| {
-            let bytes = input.bytes(size.into())?;
-            if version == 1 {
-                input.align_from(0)?;
-            }
-            Ok(bytes)
-        };
-        let name = until_terminator(field(sizes[0])?);
-        let datatype = Part { is_shared: flags & 1 != 0, bytes: field(sizes[1])? };
-        let dataspace = Part { is_shared: flags & 2 != 0, bytes: field(sizes[2])? };
+        let sizes = sizes.map(usize::from);
+        let [first, second, third] = if version == 1 { sizes.map(|size| size.next_multiple_of(8)) } else { sizes };
+        let fields = input.bytes(first + second + third)?;
+        let name = until_terminator(&fields[..sizes[0]]);
+        let datatype = Part { is_shared: flags & 1 != 0, bytes: &fields[first..][..sizes[1]] };
+        let dataspace = Part { is_shared: flags & 2 != 0, bytes: &fields[first + second..][..sizes[2]] };
         Ok(Self { version, name, charset, datatype, dataspace, data: input.rest() })
     }
 

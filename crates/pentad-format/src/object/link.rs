@@ -133,6 +133,14 @@ impl<'a> LinkMessage<'a> {
         Ok(Link { name: name.into(), charset, creation_order, target: self.target()? })
     }
 
+    /// The same, in the memory of another.
+    #[inline]
+    pub fn copy_to(&self, link: &mut Link) -> Result<()> {
+        self.name.clone_into(&mut link.name);
+        (link.charset, link.creation_order, link.target) = (self.charset, self.creation_order, self.target()?);
+        Ok(())
+    }
+
     /// Encodes a link message.
     pub fn encode(
         name: &[u8],

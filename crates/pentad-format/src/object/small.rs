@@ -1,7 +1,5 @@
 //! The messages that hold one value: a reference count, a modification time or a comment.
 
-use bstr::ByteSlice;
-
 use crate::{Decoder, Error, Result, Widths};
 
 /// Decodes a reference count message.
@@ -45,7 +43,7 @@ pub fn decode_old_time(bytes: &[u8]) -> Result<u32> {
 /// The text of a comment message, or of any field that may end in a terminator and padding.
 #[inline]
 pub fn until_terminator(bytes: &[u8]) -> &[u8] {
-    &bytes[..bytes.find_byte(0).unwrap_or(bytes.len())]
+    &bytes[..bytes.iter().position(|&byte| byte == 0).unwrap_or(bytes.len())]
 }
 
 #[cfg(test)]

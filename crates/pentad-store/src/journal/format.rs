@@ -11,7 +11,9 @@ use crate::ranges::split;
 use crate::{Error, PAGE, Result, extent};
 
 const MAGIC: [u8; 8] = *b"\x89PENTADJ";
-const VERSION: u16 = 1;
+
+/// A journal of version 1 starts at a multiple of [`PAGE`], and one of version 2 at another multiple of [`SECTOR`].
+const VERSIONS: [u16; 2] = [1, 2];
 
 /// A journal's room is a power of two less this, so the file's length says whether to look for one, and where.
 pub(super) const SHORTFALL: u64 = 13;
@@ -40,8 +42,8 @@ pub(super) fn sector_sum(bytes: &[u8]) -> [u8; 4] {
 
 /// Where the journal of a file of this length may start, nearest the end first.
 pub(super) fn candidates(len: u64) -> impl Iterator<Item = u64> {
-    let end = len.checked_add(SHORTFALL).filter(|end| end % PAGE == 0);
-    (PAGE.ilog2()..63).map_while(move |power| end?.checked_sub(1 << power))
+    let end = len.checked_add(SHORTFALL).filter(|end| end % SECTOR == 0);
+    (SECTOR.ilog2()..63).map_while(move |power| end?.checked_sub(1 << power))
 }
 
 fn take<const N: usize>(input: &mut &[u8]) -> Option<[u8; N]> {
@@ -81,7 +83,7 @@ impl Header {
     pub(super) fn encode(&self, start: u64, out: &mut Vec<u8>) {
         let from = out.len();
         out.extend(MAGIC);
-        out.extend(VERSION.to_le_bytes());
+        out.extend(VERSIONS[usize::from(!start.is_multiple_of(PAGE))].to_le_bytes());
         out.extend((self.size() as u16).to_le_bytes());
         out.extend([self.guards_sync_point.into(), 0]);
         out.extend((self.fence.seal as u16).to_le_bytes());
@@ -100,7 +102,7 @@ impl Header {
         };
         match frame() {
             None => Ok(None),
-            Some((VERSION, fields)) => Ok(Self::decode_fields(start, fields)),
+            Some((version, fields)) if VERSIONS.contains(&version) => Ok(Self::decode_fields(start, fields)),
             Some((version, _)) => Err(Error::Journal(format!("it has version {version}, which needs a later Pentad"))),
         }
     }

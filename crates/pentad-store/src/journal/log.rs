@@ -26,8 +26,11 @@ pub(crate) struct Log {
 
 impl Log {
     /// A journal that will start at or after `start`, which is not below the file's length.
-    pub fn new(start: u64, header: Header) -> Self {
-        let start = start.next_multiple_of(PAGE);
+    ///
+    /// One that is `brief` shares the file's last page if it can. Allocating a block and freeing it again would cost the
+    /// file system more than a sync does.
+    pub fn new(start: u64, brief: bool, header: Header) -> Self {
+        let start = start.next_multiple_of(if brief { SECTOR } else { PAGE });
         Self { start, room: 0, used: 0, commits: 0, spent: false, header, record: Record::default() }
     }
 
@@ -74,10 +77,11 @@ impl Log {
         let bytes = &mut self.record.bytes;
         let used = self.used + bytes.len() as u64;
         if used + SHORTFALL > self.room {
-            self.room = (used + SHORTFALL).next_power_of_two().max(PAGE);
-            if self.room == PAGE {
+            let least = if self.start.is_multiple_of(PAGE) { PAGE } else { SECTOR };
+            self.room = (used + SHORTFALL).next_power_of_two().max(least);
+            if self.used == 0 && self.start % PAGE + self.room <= PAGE {
                 // One page sets the length by itself, which saves a small edit a system call.
-                bytes.resize((PAGE - SHORTFALL) as usize, 0);
+                bytes.resize((self.room - SHORTFALL) as usize, 0);
             } else {
                 device.set_len(self.start + self.room - SHORTFALL)?;
             }

@@ -52,13 +52,15 @@ impl fmt::Debug for Credentials {
 impl RemoteSpec {
     /// Whether `name` is a URL of a kind that can be read.
     pub fn is_url(name: &Path) -> bool {
-        let scheme = name.to_str().and_then(|name| name.split_once("://"));
-        scheme.is_some_and(|(scheme, _)| ["http", "https", "s3"].iter().any(|known| scheme.eq_ignore_ascii_case(known)))
+        let bytes = name.as_os_str().as_encoded_bytes();
+        let is_scheme =
+            |known: &&str| bytes.get(..known.len()).is_some_and(|it| it.eq_ignore_ascii_case(known.as_bytes()));
+        ["http://", "https://", "s3://"].iter().any(is_scheme) && name.to_str().is_some()
     }
 
     /// `name` without the user, password and query, if it is a URL.
     pub fn without_secrets(name: &Path) -> Option<String> {
-        let (scheme, rest) = name.to_str().filter(|_| Self::is_url(name))?.split_once("://")?;
+        let (scheme, rest) = Some(name).filter(|name| Self::is_url(name))?.to_str()?.split_once("://")?;
         // A key in a bucket may hold any character.
         let rest = if scheme.eq_ignore_ascii_case("s3") { rest } else { rest.split(['?', '#']).next()? };
         let user = rest.split('/').next()?.rfind('@').map_or(0, |at| at + 1);

@@ -1,9 +1,11 @@
 //! What Linux offers a file beyond POSIX.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Metadata};
 use std::io;
 use std::os::fd::AsRawFd;
+use std::os::unix::fs::MetadataExt;
 use std::sync::LazyLock;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use crate::journal::digest;
 
@@ -46,6 +48,24 @@ pub fn incarnation(file: &File) -> Option<u64> {
     let born = status.stx_btime;
     let fields = [(*BOOT)?, status.stx_mnt_id, status.stx_ino, born.tv_sec as u64, born.tv_nsec.into()];
     Some(digest(fields.map(u64::to_le_bytes).as_flattened()))
+}
+
+/// When the file or its inode last changed. Programs cannot set this time.
+pub fn last_change(facts: &Metadata) -> Option<SystemTime> {
+    // A file system that keeps whole seconds cannot tell two changes apart.
+    let nanoseconds = u32::try_from(facts.ctime_nsec()).ok().filter(|&nanoseconds| nanoseconds > 0)?;
+    UNIX_EPOCH.checked_add(Duration::new(facts.ctime().try_into().ok()?, nanoseconds))
+}
+
+/// Whether the file's times come from this machine's clock, and follow every write.
+pub fn has_own_times(file: &File) -> bool {
+    /// ext4, XFS, Btrfs, tmpfs, F2FS and overlayfs.
+    const LOCAL: [u32; 6] = [0xef53, 0x5846_5342, 0x9123_683e, 0x0102_1994, 0xf2f5_2010, 0x794c_7630];
+    // SAFETY: all zeros is a valid `statfs`, and the pointer outlives the call.
+    unsafe {
+        let mut status: libc::statfs = std::mem::zeroed();
+        libc::fstatfs(file.as_raw_fd(), &mut status) == 0 && LOCAL.contains(&(status.f_type as u32))
+    }
 }
 
 /// Makes transfers go around the page cache, from now on.

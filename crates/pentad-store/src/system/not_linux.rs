@@ -20,3 +20,13 @@ pub fn bypass_cache(_: &File) -> io::Result<()> {
 }
 
 pub fn prefer_huge_pages(_: &Vec<u8>) {}
+
+/// Nothing is promised of a file's times.
+pub fn last_change(_: &std::fs::Metadata) -> Option<std::time::SystemTime> {
+    None
+}
+
+/// Nothing is promised of a file's times.
+pub fn has_own_times(_: &File) -> bool {
+    false
+}

@@ -34,7 +34,8 @@ impl Writer {
             let end = self.data_end.max(self.device.len());
             let header =
                 Header { salt: RandomState::new().hash_one(end), fence: self.fence.clone(), ..Header::default() };
-            Box::new(Log::new(if closing { end } else { self.journal_floor(end) }, header))
+            let brief = closing && self.device.traits.alignment <= 1;
+            Box::new(Log::new(if closing { end } else { self.journal_floor(end) }, brief, header))
         });
         if log.spent {
             log.rewind();

@@ -185,7 +185,7 @@ fn padded(offset: usize) -> Datatype {
     let mut datatype = <(u8, u64)>::datatype();
     datatype.size = 24;
     let Class::Compound(members) = &mut datatype.class else { unreachable!() };
-    std::sync::Arc::make_mut(members)[1].offset = offset;
+    members.to_mut()[1].offset = offset;
     datatype
 }
 

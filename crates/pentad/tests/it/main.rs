@@ -8,6 +8,7 @@ mod errors;
 mod filters;
 mod format;
 mod leaks;
+mod many;
 mod objects;
 mod parallel;
 mod selections;

@@ -85,13 +85,16 @@ impl FractalHeap {
         Ok(parents)
     }
 
+    /// Whether the direct block at `place` has an object's room of `len` bytes at `offset`.
+    #[inline]
+    pub(super) fn holds(&self, place: Place, offset: u64, len: u64) -> bool {
+        offset >= place.offset + self.shape.direct_prefix() && (1..=place.end().saturating_sub(offset)).contains(&len)
+    }
+
     /// The block that holds `len` bytes at `offset`, and their position in it.
     #[inline]
     pub(super) fn find_object(&self, meta: &mut Meta, offset: u64, len: u64) -> Result<(Block, Range<usize>)> {
-        let holds = |Block { place, .. }: &Block| {
-            offset >= place.offset + self.shape.direct_prefix() && (1..=place.end() - offset).contains(&len)
-        };
-        let block = self.descend(meta, offset, drop)?.filter(holds);
+        let block = self.descend(meta, offset, drop)?.filter(|block| self.holds(block.place, offset, len));
         let block = block.ok_or_else(|| self.damaged("an object or free range lies outside its blocks"))?;
         let start = (offset - block.place.offset) as usize;
         Ok((block, start..start + len as usize))

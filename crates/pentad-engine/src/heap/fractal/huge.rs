@@ -1,6 +1,5 @@
 //! Objects too large for a block. Each has its own range of the file, and a B-tree lists them.
 
-use std::cmp::Ordering;
 use std::ops::ControlFlow;
 
 use pentad_format::Address;
@@ -8,7 +7,7 @@ use pentad_format::fractal_heap::{HeapId, Huge};
 
 use super::FractalHeap;
 use super::nodes::HugeObject;
-use crate::index::btree2::{BTree2, Parameters};
+use crate::index::btree2::{BTree2, Key, Parameters, by_record};
 use crate::meta::Meta;
 use crate::{Error, Kind, Result};
 
@@ -20,14 +19,14 @@ impl FractalHeap {
         self.header(meta)?.huge_tree.map(|address| BTree2::open(meta, address, kind)).transpose()
     }
 
-    fn compare(&self, key: u64) -> impl FnMut(&mut Meta, &[u8]) -> Result<Ordering> {
-        move |_, record| Ok(key.cmp(&self.shape.decode_huge(record)?.key))
+    fn key(&self, key: u64) -> impl Key {
+        by_record(move |record| Ok(key.cmp(&self.shape.decode_huge(record)?.key)))
     }
 
     fn find_huge(&self, meta: &mut Meta, key: u64) -> Result<(BTree2, Huge)> {
         let missing = || self.damaged("a huge object is missing");
         let tree = self.huge_tree(meta)?.ok_or_else(missing)?;
-        let record = tree.find(meta, &mut self.compare(key))?.ok_or_else(missing)?;
+        let record = tree.find(meta, self.key(key))?.ok_or_else(missing)?;
         Ok((tree, self.shape.decode_huge(&record)?))
     }
 
@@ -54,7 +53,7 @@ impl FractalHeap {
         let stored = self.write_filtered(meta, Kind::Raw, data)?;
         let huge = Huge { stored, len: data.len() as u64, key: serial.unwrap_or(stored.address) };
         let (id, record) = self.shape.encode_huge(huge);
-        if tree.insert(meta, &record, &mut self.compare(huge.key))?.is_some() {
+        if tree.insert(meta, &record, self.key(huge.key))?.is_some() {
             return Err(self.damaged("the next id for a huge object is in use"));
         }
         let header = self.header_mut(meta)?;
@@ -67,7 +66,7 @@ impl FractalHeap {
 
     pub(super) fn remove_huge(&self, meta: &mut Meta, key: u64) -> Result<()> {
         let (tree, huge) = self.find_huge(meta, key)?;
-        tree.remove(meta, &mut self.compare(key))?;
+        tree.remove(meta, self.key(key))?;
         meta.free(Kind::Raw, huge.stored.address, huge.stored.size)?;
         let count = tree.count(meta)?;
         let header = self.header_mut(meta)?;

@@ -94,6 +94,35 @@ impl FractalHeap {
         }
     }
 
+    /// Shows `visit` each of many objects with the number of its id, block by block.
+    pub fn get_many<'a>(
+        &self,
+        meta: &mut Meta,
+        ids: impl ExactSizeIterator<Item = &'a [u8]>,
+        visit: &mut dyn FnMut(usize, &[u8]) -> Result<()>,
+    ) -> Result<()> {
+        let mut managed = Vec::with_capacity(ids.len());
+        for (number, id) in ids.enumerate() {
+            match self.decode_id(id)? {
+                Id::Managed { offset, len } => managed.push((offset, len, number)),
+                _ => visit(number, self.get(meta, id)?).and_then(|()| meta.trim())?,
+            }
+        }
+        managed.sort_unstable_by_key(|object| object.0);
+        let mut rest = &managed[..];
+        while let Some(&(first, len, _)) = rest.first() {
+            let (block, _) = self.find_object(meta, first, len)?;
+            let (image, place) = (self.direct(meta, block)?, block.place);
+            let count = rest.iter().take_while(|&&(offset, len, _)| self.holds(place, offset, len)).count();
+            for &(offset, len, number) in &rest[..count] {
+                visit(number, &image[(offset - place.offset) as usize..][..len as usize])?;
+            }
+            rest = &rest[count..];
+            meta.trim()?;
+        }
+        Ok(())
+    }
+
     /// Adds an object, which must not be empty.
     pub fn insert(&self, meta: &mut Meta, data: &[u8]) -> Result<HeapId> {
         let (plan, len) = (self.shape.plan(), data.len() as u64);

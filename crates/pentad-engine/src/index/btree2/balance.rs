@@ -5,11 +5,25 @@ use std::ops::Range;
 use pentad_format::Address;
 use pentad_format::btree2::{Child, HEADER, Header, Level, NODE, Node};
 
-use super::{BTree2, Step, load};
+use super::{BTree2, Step, peek};
 use crate::meta::Meta;
 use crate::{Error, Kind, Result};
 
 impl BTree2 {
+    /// Counts the record that the leaf of `path` has gained, and had room for.
+    pub(super) fn count_one_more(self, meta: &mut Meta, path: &[Step]) -> Result<()> {
+        let grown = |Step { child, level, .. }: Step| Child {
+            count: child.count + u16::from(level.depth == 0),
+            total: child.total.saturating_add(1),
+            ..child
+        };
+        for pair in path.windows(2) {
+            pair[0].modify(meta)?.children[pair[0].index] = grown(pair[1]);
+        }
+        meta.modify::<Header>(self.address, ())?.root = Some(grown(path[0]));
+        Ok(())
+    }
+
     /// Works up `path` from its leaf. `appended` says that the leaf grew at its end.
     pub(super) fn rebalance(self, meta: &mut Meta, path: &[Step], appended: bool) -> Result<()> {
         for (at, &(mut step)) in path.iter().enumerate().rev() {
@@ -37,11 +51,21 @@ impl BTree2 {
             let (siblings, index) = (&mut parent.modify(meta)?.children, parent.index);
             siblings[index] = child;
             let left = index.checked_sub(1).map(|left| usize::from(siblings[left].count));
+            let right = siblings.get(index + 1).map(|right| usize::from(right.count));
             if count > most {
                 // Topping up the neighbour first leaves full nodes behind a run of appends.
                 match left.filter(|&left| appended && left < most && left + count <= 2 * most) {
                     Some(_) => regroup(meta, parent, step.level, index - 1..index + 1, Some(most))?,
-                    None => regroup(meta, parent, step.level, index..index + 1, Some(count / 2))?,
+                    None => {
+                        // Sharing with a neighbour that has room keeps the nodes as full as libhdf5's.
+                        let neighbours = [left.map(|left| (left, index - 1)), right.map(|right| (right, index))];
+                        let has_room = |&(other, _): &(usize, usize)| other + count + most / 16 <= 2 * most;
+                        let (taken, cut) = match neighbours.into_iter().flatten().min().filter(has_room) {
+                            Some((other, first)) => (first..first + 2, (other + count).div_ceil(2)),
+                            None => (index..index + 1, count / 2),
+                        };
+                        regroup(meta, parent, step.level, taken, Some(cut))?;
+                    }
                 }
             } else if count < fewest && siblings.len() > 1 {
                 let first = index.saturating_sub(1);
@@ -92,12 +116,15 @@ fn regroup(meta: &mut Meta, parent: Step, level: Level, taken: Range<usize>, cut
     let separators = taken.start * size..(taken.end - 1) * size;
     let separator = above.records[separators.clone()].to_vec();
 
-    let mut left = Node::clone(&*load(meta, level, first)?);
+    let Node { records, children, .. } = peek(meta, level, first)?;
+    let mut left =
+        Node { level, records: Vec::with_capacity(2 * records.len() + 2 * size), children: children.clone() };
+    left.records.extend_from_slice(records);
     if let Some(second) = second {
         if second.address == first.address {
             return Err(Error::damaged(NODE, parent.child.address, "two of its children are the same"));
         }
-        let right = load(meta, level, second)?;
+        let right = peek(meta, level, second)?;
         left.records.extend_from_slice(&separator);
         left.records.extend_from_slice(&right.records);
         left.children.extend_from_slice(&right.children);

@@ -1,6 +1,7 @@
-//! Version 2 B-trees over raw records of one size. The caller's comparison gives them their order.
+//! Version 2 B-trees over raw records of one size. The caller's keys give them their order.
 
 mod balance;
+mod key;
 
 use std::cmp::Ordering;
 use std::ops::ControlFlow;
@@ -11,15 +12,13 @@ use pentad_format::btree2::{Child, HEADER, Header, Level, NODE, Node};
 use pentad_format::{Address, bytes_for};
 use smallvec::SmallVec;
 
+pub(crate) use self::key::{Key, by_hash, by_record};
 use super::{Flow, GO_ON, STOP, Visit, insert_bytes, release, search};
 use crate::meta::{self, Meta, Sink, Source};
 use crate::{Error, Kind, Result};
 
 /// A copy of one record.
 pub(crate) type Record = SmallVec<[u8; 40]>;
-
-/// Orders the wanted key against a record.
-pub(crate) type Compare<'a> = &'a mut dyn FnMut(&mut Meta, &[u8]) -> Result<Ordering>;
 
 impl meta::Node for Header {
     type Context<'a> = ();
@@ -66,6 +65,11 @@ struct Step {
 }
 
 impl Step {
+    fn record(self, meta: &mut Meta) -> Result<Record> {
+        Ok(Record::from_slice(peek(meta, self.level, self.child)?.record(self.index)))
+    }
+
+    #[inline]
     fn modify(self, meta: &mut Meta) -> Result<&mut Node> {
         meta.modify(self.child.address, (self.level, self.child.count))
     }
@@ -76,13 +80,18 @@ impl Step {
 pub(super) struct Position {
     path: SmallVec<[Step; 4]>,
     pub found: bool,
-    /// The least record above the last node of the path that is greater than the key.
-    pub fence: Option<Record>,
+
     /// How many records may be inserted here at once.
     pub room: usize,
 }
 
 impl Position {
+    /// The least record above the last node of the path that is greater than the key.
+    pub fn fence(&self, meta: &mut Meta) -> Result<Option<Record>> {
+        let above = self.path.iter().rev().skip(1).find(|step| step.index < step.child.count.into());
+        above.map(|step| step.record(meta)).transpose()
+    }
+
     /// The last node of the path and the key's index in it, unless the tree is empty.
     pub fn node(&self, meta: &mut Meta) -> Result<Option<(Arc<Node>, usize)>> {
         self.path.last().map(|step| Ok((load(meta, step.level, step.child)?, step.index))).transpose()
@@ -94,12 +103,18 @@ impl Position {
     }
 
     fn record(&self, meta: &mut Meta) -> Result<Option<Record>> {
-        Ok(if self.found { self.node(meta)?.map(|(node, index)| Record::from_slice(node.record(index))) } else { None })
+        self.path.last().filter(|_| self.found).map(|step| step.record(meta)).transpose()
     }
 }
 
 fn load(meta: &mut Meta, level: Level, child: Child) -> Result<Arc<Node>> {
-    let node = meta.get::<Node>(child.address, (level, child.count))?;
+    peek(meta, level, child)?;
+    meta.get(child.address, (level, child.count))
+}
+
+#[inline]
+fn peek(meta: &mut Meta, level: Level, child: Child) -> Result<&Node> {
+    let node = meta.peek::<Node>(child.address, (level, child.count))?;
     if node.level != level || node.records.len() != usize::from(child.count) * usize::from(level.record_size) {
         return Err(Error::damaged(NODE, child.address, "two pointers to it disagree"));
     }
@@ -122,6 +137,7 @@ impl BTree2 {
     }
 
     /// Opens a tree that must be of type `kind`. Callers check [`record_size`](Self::record_size).
+    #[inline]
     pub fn open(meta: &mut Meta, address: Address, kind: u8) -> Result<Self> {
         let header = meta.peek::<Header>(address, ())?;
         if header.kind != kind {
@@ -142,41 +158,56 @@ impl BTree2 {
         Ok(meta.peek::<Header>(self.address, ())?.root.map_or(0, |root| root.total))
     }
 
-    pub(super) fn seek(
-        self,
-        meta: &mut Meta,
-        mut compare: impl FnMut(&mut Meta, &[u8]) -> Result<Ordering>,
-    ) -> Result<Position> {
-        let header = meta.get::<Header>(self.address, ())?;
-        let mut position = Position { room: header.most(0).max(1), ..Position::default() };
-        let Some(mut child) = header.root else { return Ok(position) };
-        for depth in (0..=header.depth()).rev() {
-            let (level, count) = (header.level(depth), usize::from(child.count));
-            let node = load(meta, level, child)?;
-            let (index, found) = search(count, |index| compare(meta, node.record(index)))?;
-            position.path.push(Step { level, child, index });
-            if found || depth == 0 {
-                (position.found, position.room) = (found, header.most(0).saturating_sub(count) + 1);
-                break;
+    /// Goes down towards `key`, telling `pass` of each node on the way, and returns the record that has it.
+    #[inline]
+    fn descend(self, meta: &mut Meta, mut key: impl Key, mut pass: impl FnMut(Step)) -> Result<Option<Record>> {
+        let header = meta.peek::<Header>(self.address, ())?;
+        let (Some(mut child), mut level) = (header.root, header.level(header.depth())) else { return Ok(None) };
+        let mut open = 0..usize::from(child.count);
+        loop {
+            let node = peek(meta, level, child)?;
+            let (index, is_tied) = search(open.len(), |index| key.order(node.record(open.start + index)))?;
+            let step = Step { level, child, index: open.start + index };
+            if is_tied {
+                let record = Record::from_slice(node.record(step.index));
+                match key.break_tie(meta, &record)? {
+                    Ordering::Less => open.end = step.index,
+                    Ordering::Greater => open.start = step.index + 1,
+                    Ordering::Equal => {
+                        pass(step);
+                        return Ok(Some(record));
+                    }
+                }
+                continue;
             }
-            if index < count {
-                position.fence = Some(Record::from_slice(node.record(index)));
-            }
-            child = node.children[index];
+            pass(step);
+            let Some(depth) = level.depth.checked_sub(1) else { return Ok(None) };
+            child = node.children[step.index];
+            (level, open) = (meta.peek::<Header>(self.address, ())?.level(depth.into()), 0..child.count.into());
         }
+    }
+
+    #[inline]
+    pub(super) fn seek(self, meta: &mut Meta, key: impl Key) -> Result<Position> {
+        let (most, mut position) = (meta.peek::<Header>(self.address, ())?.most(0), Position::default());
+        let found = self.descend(meta, key, |step| position.path.push(step))?;
+        position.found = found.is_some();
+        position.room =
+            position.path.last().map_or(most.max(1), |last| most.saturating_sub(last.child.count.into()) + 1);
         Ok(position)
     }
 
-    pub fn find(self, meta: &mut Meta, compare: Compare) -> Result<Option<Record>> {
-        self.seek(meta, compare)?.record(meta)
+    #[inline]
+    pub fn find(self, meta: &mut Meta, key: impl Key) -> Result<Option<Record>> {
+        self.descend(meta, key, drop)
     }
 
     /// Adds `record`. If its key is there already, changes nothing and returns the record that has it.
-    pub fn insert(self, meta: &mut Meta, record: &[u8], compare: Compare) -> Result<Option<Record>> {
+    pub fn insert(self, meta: &mut Meta, record: &[u8], key: impl Key) -> Result<Option<Record>> {
         if record.len() != self.record_size {
             return Err(Error::damaged(HEADER, self.address, "its record size does not suit its type"));
         }
-        let position = self.seek(meta, compare)?;
+        let position = self.seek(meta, key)?;
         if position.found { position.record(meta) } else { self.insert_at(meta, position, record).map(|()| None) }
     }
 
@@ -193,31 +224,40 @@ impl BTree2 {
             position.path.push(Step { level, child: Child { address, count: 0, total: 0 }, index: 0 });
         }
         let leaf = position.path[position.path.len() - 1];
-        insert_bytes(&mut leaf.modify(meta)?.records, leaf.index * self.record_size, records);
+        let held = &mut leaf.modify(meta)?.records;
+        if held.capacity() < held.len() + records.len() {
+            held.reserve_exact(
+                (leaf.level.node_size as usize).min(4096).max(2 * held.len()) + records.len() - held.len(),
+            );
+        }
+        insert_bytes(held, leaf.index * self.record_size, records);
+        if records.len() == self.record_size && position.room > 1 && !meta.has_readers() {
+            return self.count_one_more(meta, &position.path);
+        }
         self.rebalance(meta, &position.path, leaf.index == usize::from(leaf.child.count))
     }
 
     /// Lets `change` alter the record with this key, if there is one. The key must stay the same.
-    pub fn update(self, meta: &mut Meta, compare: Compare, change: &mut dyn FnMut(&mut [u8])) -> Result<bool> {
-        Ok(self.seek(meta, compare)?.modify(meta)?.map(|(node, index)| change(node.record_mut(index))).is_some())
+    pub fn update(self, meta: &mut Meta, key: impl Key, change: &mut dyn FnMut(&mut [u8])) -> Result<bool> {
+        Ok(self.seek(meta, key)?.modify(meta)?.map(|(node, index)| change(node.record_mut(index))).is_some())
     }
 
-    pub fn remove(self, meta: &mut Meta, compare: Compare) -> Result<Option<Record>> {
-        let position = self.seek(meta, compare)?;
+    pub fn remove(self, meta: &mut Meta, key: impl Key) -> Result<Option<Record>> {
+        let position = self.seek(meta, key)?;
         let Some(record) = position.record(meta)? else { return Ok(None) };
         let mut path = position.path;
         let holder = path[path.len() - 1];
         // A record above the leaves gives way to the one before it, which is the last of some leaf.
         let mut step = holder;
         while let Some(depth) = step.level.depth.checked_sub(1) {
-            let child = load(meta, step.level, step.child)?.children[step.index];
+            let child = peek(meta, step.level, step.child)?.children[step.index];
             let level = meta.peek::<Header>(self.address, ())?.level(depth.into());
             let index = usize::from(child.count).checked_sub((depth == 0).into());
             let index = index.ok_or_else(|| Error::damaged(NODE, child.address, "it has no records"))?;
             step = Step { level, child, index };
             path.push(step);
         }
-        let last = Record::from_slice(load(meta, step.level, step.child)?.record(step.index));
+        let last = step.record(meta)?;
         holder.modify(meta)?.record_mut(holder.index).copy_from_slice(&last);
         step.modify(meta)?.records.drain(step.index * self.record_size..(step.index + 1) * self.record_size);
         self.rebalance(meta, &path, false)?;
@@ -234,7 +274,7 @@ impl BTree2 {
         let mut rank = 0_u64;
         for (at, step) in position.path.iter().enumerate() {
             let passed = step.index + usize::from(position.found && at + 1 == position.path.len());
-            let node = load(meta, step.level, step.child)?;
+            let node = peek(meta, step.level, step.child)?;
             let totals = node.children.iter().take(passed).map(|child| child.total);
             rank = totals.chain([step.index as u64]).fold(rank, u64::saturating_add);
         }

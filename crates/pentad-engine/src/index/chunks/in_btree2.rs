@@ -7,7 +7,7 @@ use pentad_format::chunk_record::{RecordFormat, compare_place, place};
 use pentad_format::{Address, Dims, Encoder};
 
 use super::{ChunkRecord, ChunkVisit, Table};
-use crate::index::btree2::{BTree2, Position, Record};
+use crate::index::btree2::{BTree2, Position, Record, by_record};
 use crate::index::{GO_ON, Visit, partition};
 use crate::meta::Meta;
 use crate::{Error, Kind, Result};
@@ -41,7 +41,7 @@ impl InBTree2 {
     }
 
     fn seek(&self, meta: &mut Meta, coords: &[u64]) -> Result<Position> {
-        self.tree.seek(meta, |_, record| Ok(self.compare(coords, record)))
+        self.tree.seek(meta, by_record(|record| Ok(self.compare(coords, record))))
     }
 
     #[inline]
@@ -65,12 +65,12 @@ impl Table for InBTree2 {
                 *found = self.format.decode(node.record(index));
                 index += 1;
             }
-            let count = node.count();
+            let (count, fence) = (node.count(), items.peek().map_or(Ok(None), |_| position.fence(meta))?);
             while let Some((coords, found)) = items.peek_mut().filter(|_| node.level.depth == 0) {
                 // Neighbours in a batch are mostly neighbours in the leaf.
                 let mut exists = self.is_at(coords, &node, count, index);
                 if !exists {
-                    if *coords < first || !self.is_before(coords, position.fence.as_ref()) {
+                    if *coords < first || !self.is_before(coords, fence.as_ref()) {
                         break;
                     }
                     if index < count || count > 0 && self.compare(coords, node.record(count - 1)).is_le() {
@@ -106,7 +106,7 @@ impl Table for InBTree2 {
             // Take as many of the chunks that belong in the same gap as the leaf has room for.
             let fence = match position.node(meta)? {
                 Some((leaf, index)) if index < leaf.count() => Some(Record::from_slice(leaf.record(index))),
-                _ => position.fence.clone(),
+                _ => position.fence(meta)?,
             };
             run.clear();
             let (mut next, mut room) = (Some((first, record)), position.room);
@@ -125,7 +125,7 @@ impl Table for InBTree2 {
     }
 
     fn remove(&mut self, meta: &mut Meta, coords: &[u64]) -> Result<()> {
-        self.tree.remove(meta, &mut |_, record| Ok(self.compare(coords, record))).map(drop)
+        self.tree.remove(meta, by_record(|record| Ok(self.compare(coords, record)))).map(drop)
     }
 
     fn for_each(&mut self, meta: &mut Meta, from: &[u64], visit: ChunkVisit) -> Result<()> {

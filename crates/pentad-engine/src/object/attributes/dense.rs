@@ -9,12 +9,16 @@ use pentad_format::object::{AttributeRecord, DenseStorage};
 
 use super::{Home, Stored};
 use crate::heap::fractal::{FractalHeap, Plan};
+use crate::index::btree2::{Key, by_hash, by_record};
 use crate::meta::Meta;
 use crate::object::dense::Trees;
 use crate::object::{CreationOrder, shared};
 use crate::{Error, Result};
 
 const TREES: Trees = Trees::ATTRIBUTES;
+
+/// Where a record of the index by name has the hash.
+const HASH: usize = AttributeRecord::BY_ORDER_SIZE;
 
 fn read(meta: &mut Meta, storage: DenseStorage, record: AttributeRecord) -> Result<Stored> {
     let shared = (record.flags & flags::SHARED != 0).then_some(record.id);
@@ -26,28 +30,19 @@ fn read(meta: &mut Meta, storage: DenseStorage, record: AttributeRecord) -> Resu
 }
 
 /// Compares `name` with a record of the index by name, and leaves the attribute that has it in `found`.
-fn by_name(
-    storage: DenseStorage,
-    name: &[u8],
-    found: &mut Option<Stored>,
-) -> impl FnMut(&mut Meta, &[u8]) -> Result<Ordering> {
-    let hash = checksum(name);
-    move |meta, record| {
-        let record = AttributeRecord::decode(record)?;
-        if hash != record.hash {
-            return Ok(hash.cmp(&record.hash));
-        }
-        let stored = read(meta, storage, record)?;
+fn by_name(storage: DenseStorage, name: &[u8], found: &mut Option<Stored>) -> impl Key {
+    by_hash::<HASH>(checksum(name), move |meta, record| {
+        let stored = read(meta, storage, AttributeRecord::decode(record)?)?;
         let ordering = name.cmp(stored.message()?.name);
         if ordering.is_eq() {
             *found = Some(stored);
         }
         Ok(ordering)
-    }
+    })
 }
 
-fn by_order(order: u32) -> impl FnMut(&mut Meta, &[u8]) -> Result<Ordering> {
-    move |_, record| Ok(order.cmp(&AttributeRecord::decode(record)?.order))
+fn by_order(order: u32) -> impl Key {
+    by_record(move |record| Ok(order.cmp(&AttributeRecord::decode(record)?.order)))
 }
 
 pub(super) fn create(meta: &mut Meta, order: CreationOrder) -> Result<DenseStorage> {
@@ -58,7 +53,7 @@ pub(super) fn create(meta: &mut Meta, order: CreationOrder) -> Result<DenseStora
 
 pub(super) fn find(meta: &mut Meta, storage: DenseStorage, name: &[u8]) -> Result<Option<Stored>> {
     let mut found = None;
-    TREES.by_name(meta, storage)?.find(meta, &mut by_name(storage, name, &mut found))?;
+    TREES.by_name(meta, storage)?.find(meta, by_name(storage, name, &mut found))?;
     Ok(found)
 }
 
@@ -92,18 +87,18 @@ pub(super) fn insert(
     };
     let flags = if shared.is_some() { flags::SHARED } else { 0 };
     let record = AttributeRecord { id, flags, order, hash: checksum(name) }.encode();
-    let mut clash = TREES.by_name(meta, storage)?.insert(meta, &record, &mut by_name(storage, name, &mut None))?;
+    let mut clash = TREES.by_name(meta, storage)?.insert(meta, &record, by_name(storage, name, &mut None))?;
     if let Some(tree) = TREES.by_order(meta, storage)? {
-        clash = clash.or(tree.insert(meta, &record[..AttributeRecord::BY_ORDER_SIZE], &mut by_order(order))?);
+        clash = clash.or(tree.insert(meta, &record[..AttributeRecord::BY_ORDER_SIZE], by_order(order))?);
     }
     clash.map_or(Ok(()), |_| Err(damaged("two attributes share a name or a number")))
 }
 
 /// Takes an attribute out, leaving the counts of what it points to alone.
 pub(super) fn remove(meta: &mut Meta, storage: DenseStorage, id: [u8; 8], stored: &Stored) -> Result<()> {
-    TREES.by_name(meta, storage)?.remove(meta, &mut by_name(storage, stored.message()?.name, &mut None))?;
+    TREES.by_name(meta, storage)?.remove(meta, by_name(storage, stored.message()?.name, &mut None))?;
     if let Some(tree) = TREES.by_order(meta, storage)? {
-        tree.remove(meta, &mut by_order(stored.order))?;
+        tree.remove(meta, by_order(stored.order))?;
     }
     if stored.shared.is_some() { Ok(()) } else { FractalHeap::open(meta, storage.heap)?.remove(meta, &id) }
 }
@@ -117,14 +112,15 @@ pub(super) fn rewrite(meta: &mut Meta, storage: DenseStorage, id: [u8; 8], store
     let mut repoint = |record: &mut [u8]| record.iter_mut().zip(&new_id).for_each(|(old, new)| *old = *new);
     // The old id leads nowhere now, so its record is known by that id.
     let mut unmatched = None;
-    let mut by_name = by_name(storage, stored.message()?.name, &mut unmatched);
-    let mut compare = |meta: &mut Meta, record: &[u8]| {
+    let name = stored.message()?.name;
+    let mut by_name = by_name(storage, name, &mut unmatched);
+    let key = by_hash::<HASH>(checksum(name), |meta, record| {
         let is_own = AttributeRecord::decode(record).is_ok_and(|own| own.id == id && own.flags & flags::SHARED == 0);
-        if is_own { Ok(Ordering::Equal) } else { by_name(meta, record) }
-    };
-    TREES.by_name(meta, storage)?.update(meta, &mut compare, &mut repoint)?;
+        if is_own { Ok(Ordering::Equal) } else { by_name.break_tie(meta, record) }
+    });
+    TREES.by_name(meta, storage)?.update(meta, key, &mut repoint)?;
     if let Some(tree) = TREES.by_order(meta, storage)? {
-        tree.update(meta, &mut by_order(stored.order), &mut repoint)?;
+        tree.update(meta, by_order(stored.order), &mut repoint)?;
     }
     Ok(())
 }

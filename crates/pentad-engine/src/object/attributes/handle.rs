@@ -3,9 +3,11 @@
 use bstr::{BStr, BString};
 use pentad_array::{Memory, MemoryMut};
 use pentad_format::datatype::Charset;
-use pentad_format::{Address, Dataspace, Datatype};
+use pentad_format::object::AttributeMessage;
+use pentad_format::{Address, Dataspace, Datatype, Decoder};
+use smallvec::SmallVec;
 
-use super::{Description, Renames, Stored, edit, find, list, require};
+use super::{Description, Renames, Stored, edit, find, find_whole, list, require};
 use crate::heap::global::{self, HeapSink, HeapSource};
 use crate::meta::{Meta, zeroed};
 use crate::object::listing::{self, Members};
@@ -16,12 +18,19 @@ use crate::{Error, File, Operation, Outcome, Result};
 #[derive(Clone)]
 pub struct Attribute {
     owner: Object,
-    state: State,
+    state: Box<State>,
 }
+
+type Short = SmallVec<[u8; 32]>;
+
+/// A handle keeps no more elements than fill this many bytes.
+const MOST_KEPT: usize = 256;
 
 #[derive(Clone)]
 struct State {
-    name: BString,
+    name: Short,
+    /// Its elements, if they are few and cannot change.
+    elements: Option<Short>,
     description: Description,
     creation_order: Option<u32>,
     since: Renames,
@@ -29,20 +38,41 @@ struct State {
 
 impl State {
     #[inline]
-    fn of(meta: &mut Meta, stored: &Stored, is_tracked: bool) -> Result<Self> {
-        Ok(Self {
-            name: stored.message()?.name.into(),
-            description: stored.describe(meta)?,
-            creation_order: is_tracked.then_some(stored.order),
-            since: meta.objects.renames.clone(),
-        })
+    fn new(
+        message: &AttributeMessage,
+        description: Description,
+        order: Option<u32>,
+        (since, is_fixed): Epoch,
+    ) -> Box<Self> {
+        let kept = message.data.get(..description.size()).filter(|kept| is_fixed && kept.len() <= MOST_KEPT);
+        let (name, elements) = (Short::from_slice(message.name), kept.map(Short::from_slice));
+        Box::new(Self { name, elements, description, creation_order: order, since })
+    }
+
+    fn of(meta: &mut Meta, stored: &Stored, is_tracked: bool) -> Result<Box<Self>> {
+        Ok(Self::new(&stored.message()?, stored.describe(meta)?, is_tracked.then_some(stored.order), epoch(meta)))
     }
 
     #[inline]
-    fn open(meta: &mut Meta, object: Address, name: &[u8]) -> Result<Self> {
-        let (stored, is_tracked) = (require(meta, object, name)?, is_tracked(meta, object)?);
-        Self::of(meta, &stored, is_tracked).map_err(|error| error.at(object))
+    fn open(meta: &mut Meta, object: Address, name: &[u8]) -> Result<Box<Self>> {
+        let (widths, epoch, header) = (meta.widths, epoch(meta), header::peek(meta, object)?);
+        let is_tracked = header.prefix().attribute_order.is_tracked();
+        let Some((slot, message)) = find_whole(header, name)? else {
+            let stored = require(meta, object, name)?;
+            return Self::of(meta, &stored, is_tracked);
+        };
+        let datatype = Datatype::decode(&mut Decoder::new("datatype message", message.datatype.bytes, widths))?;
+        let description = Description::new(&message, (datatype, None), message.dataspace.bytes, widths)?;
+        Ok(Self::new(&message, description, is_tracked.then(|| header.get(slot).order.into()), epoch))
     }
+}
+
+/// The present point in the history of names, and whether attributes stay as they are.
+type Epoch = (Renames, bool);
+
+#[inline]
+fn epoch(meta: &Meta) -> Epoch {
+    (meta.objects.renames.clone(), !meta.objects.is_writable && !meta.storage.is_followed)
 }
 
 #[inline]
@@ -67,7 +97,9 @@ impl Object {
 
     /// The attribute `name`.
     pub fn attribute(&self, name: &[u8]) -> Result<Attribute> {
-        let state = self.file().view(|meta| State::open(meta, self.address(), name))?;
+        let state = self
+            .file()
+            .view(|meta| State::open(meta, self.address(), name).map_err(|error| error.at(self.address())))?;
         Ok(Attribute { owner: self.clone(), state })
     }
 
@@ -82,6 +114,7 @@ impl Object {
                 object,
                 &name.ok_or_else(|| Error::not_found("attribute number", index.to_string().as_bytes()))?,
             )
+            .map_err(|error| error.at(object))
         })?;
         Ok(Attribute { owner: self.clone(), state })
     }
@@ -183,8 +216,14 @@ impl Attribute {
     pub fn read(&self, mut memory: MemoryMut) -> Result<()> {
         let (file, datatype) = (self.owner.file(), self.datatype());
         let mut source = datatype.is_indirect().then(|| HeapSource::for_attribute(file)).transpose()?;
-        let stored = file.view(|meta| self.stored(meta))?;
-        let elements = &stored.bytes[stored.elements(self.state.description.size())?];
+        let stored;
+        let elements = match &self.state.elements {
+            Some(kept) => &kept[..],
+            None => {
+                stored = file.view(|meta| self.stored(meta))?;
+                &stored.bytes[stored.elements(self.state.description.size())?]
+            }
+        };
         let outcome = memory.unpack(datatype, elements, source.as_mut().map(|source| source as _));
         outcome.map_err(|error| Error::from(error).in_file(file.name()))
     }
@@ -199,6 +238,12 @@ impl std::fmt::Debug for Attribute {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(out, "<attribute {:?} of {:?}>", self.name(), self.owner)
     }
+}
+
+/// Zeros for `size` bytes of elements.
+#[inline]
+fn room(size: usize) -> Result<SmallVec<[u8; 64]>> {
+    Ok(if size <= 64 { SmallVec::from_buf_and_len([0; _], size) } else { zeroed(size)?.into() })
 }
 
 /// Converts `value` into `elements`, outside the lock, since that may call the user.
@@ -227,7 +272,7 @@ pub(in crate::object) fn create(
         dataspace: spec.dataspace.clone(),
         charset: spec.charset,
     };
-    let mut elements = zeroed(description.size())?;
+    let mut elements = room(description.size())?;
     if let Some(mut value) = value {
         description.datatype.validate().map_err(Error::invalid)?;
         pack(file, &mut value, &description.datatype, &mut elements)?;
@@ -240,13 +285,16 @@ pub(in crate::object) fn create(
         // What the elements point to is lost space at worst, so the first error is the one to report.
         let _ = file.edit(|meta| global::release(meta, &description.datatype, &elements));
     })?;
-    Ok(Attribute { owner: owner.clone(), state: State { name: name.into(), description, creation_order, since } })
+    Ok(Attribute {
+        owner: owner.clone(),
+        state: Box::new(State { name: Short::from_slice(name), elements: None, description, creation_order, since }),
+    })
 }
 
 /// Carries out [`Change::WriteAttribute`].
 pub(in crate::object) fn write(attribute: &Attribute, mut value: Memory) -> Result<()> {
     let (file, datatype, size) = (attribute.owner.file(), attribute.datatype(), attribute.state.description.size());
-    let mut elements = zeroed(size)?;
+    let mut elements = room(size)?;
     let keeps_some = value.datatype != datatype && value.conversion_to(datatype)?.needs_background();
     if keeps_some {
         let stored = file.view(|meta| attribute.stored(meta))?;
@@ -254,11 +302,21 @@ pub(in crate::object) fn write(attribute: &Attribute, mut value: Memory) -> Resu
     }
     pack(file, &mut value, datatype, &mut elements)?;
     file.edit(|meta| {
+        let owner = attribute.owner.address();
+        let header = header::peek(meta, owner)?;
+        if let Some((slot, message)) =
+            find_whole(header, attribute.present_name()?)?.filter(|_| !datatype.is_indirect())
+        {
+            let start = header.get(slot).data.len() - message.data.len();
+            super::elements(&message, size)?;
+            header::data_mut(meta, owner, slot)?[start..][..size].copy_from_slice(&elements);
+            return header::touch(meta, owner);
+        }
         let stored = attribute.stored(meta)?;
         if datatype.is_indirect() {
             global::release_replaced(meta, datatype, &stored.bytes[stored.elements(size)?], &elements)?;
         }
-        edit::overwrite(meta, attribute.owner.address(), stored, &elements)?;
+        edit::overwrite(meta, owner, stored, &elements)?;
         lifetime::reap(meta)
     })
 }

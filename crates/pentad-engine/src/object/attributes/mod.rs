@@ -9,7 +9,7 @@ mod verify;
 use pentad_format::datatype::Charset;
 use pentad_format::header::{Header, Message, MessageKind, Slot};
 use pentad_format::object::{AttributeMessage, Collection, DenseStorage, Shared};
-use pentad_format::{Address, Dataspace, Datatype, Decoder};
+use pentad_format::{Address, Dataspace, Datatype, Decoder, Widths};
 
 pub(super) use self::edit::{delete, destroy, rename};
 pub use self::handle::Attribute;
@@ -17,6 +17,7 @@ pub(super) use self::handle::{create, write};
 pub(super) use self::renames::{Branch, Renames};
 pub(crate) use self::verify::verify_attributes;
 use super::dense::Trees;
+use super::header::HeaderNode;
 use super::{Order, header, named_type, shared};
 use crate::limits::Quota;
 use crate::meta::Meta;
@@ -49,11 +50,33 @@ pub(super) struct Description {
 }
 
 impl Description {
+    /// That of `message`, given what its parts stand for.
+    #[inline]
+    fn new(
+        message: &AttributeMessage,
+        datatype: (Datatype, Option<Address>),
+        dataspace: &[u8],
+        widths: Widths,
+    ) -> Result<Self> {
+        let dataspace = Dataspace::decode(&mut Decoder::new("dataspace message", dataspace, widths))?;
+        let description = Self { datatype: datatype.0, named_type: datatype.1, dataspace, charset: message.charset };
+        // Callers allocate by the description, so it must not promise more than the file holds.
+        elements(message, description.size())?;
+        Ok(description)
+    }
+
     /// The bytes in all elements, saturating.
     #[inline]
     fn size(&self) -> usize {
         usize::try_from(self.dataspace.element_count()).unwrap_or(usize::MAX).saturating_mul(self.datatype.size)
     }
+}
+
+/// The `size` bytes of elements in `message`.
+#[inline]
+fn elements<'a>(message: &AttributeMessage<'a>, size: usize) -> Result<&'a [u8]> {
+    let short = || pentad_format::Error::invalid("attribute message", "it is too short for its elements");
+    Ok(message.data.get(..size).ok_or_else(short)?)
 }
 
 impl Stored {
@@ -65,23 +88,17 @@ impl Stored {
     /// Where the `size` bytes of elements are in the message.
     #[inline]
     fn elements(&self, size: usize) -> Result<std::ops::Range<usize>> {
-        let start = self.bytes.len() - self.message()?.data.len();
-        if size > self.bytes.len() - start {
-            return Err(pentad_format::Error::invalid("attribute message", "it is too short for its elements").into());
-        }
-        Ok(start..start + size)
+        let message = self.message()?;
+        let start = self.bytes.len() - message.data.len();
+        elements(&message, size).map(|_| start..start + size)
     }
 
     #[inline]
     fn describe(&self, meta: &mut Meta) -> Result<Description> {
         let message = self.message()?;
-        let (datatype, named_type) = named_type::decode(meta, message.datatype)?;
+        let datatype = named_type::decode(meta, message.datatype)?;
         let dataspace = shared::resolve(meta, &shared::part_message(MessageKind::DATASPACE, message.dataspace))?;
-        let dataspace = Dataspace::decode(&mut Decoder::new("dataspace message", &dataspace, meta.widths))?;
-        let description = Description { datatype, named_type, dataspace, charset: message.charset };
-        // Callers allocate by the description, so it must not promise more than the file holds.
-        self.elements(description.size())?;
-        Ok(description)
+        Description::new(&message, datatype, &dataspace, meta.widths)
     }
 
     /// The type and the elements, if those point into the global heap. One that cannot be decoded has none.
@@ -122,6 +139,13 @@ pub(super) fn count(meta: &mut Meta, object: Address) -> Result<u64> {
     }
 }
 
+/// The attribute `name`, if the header holds all of it. That is usual, and spares a copy.
+#[inline]
+fn find_whole<'a>(header: &'a HeaderNode, name: &[u8]) -> Result<Option<(Slot, AttributeMessage<'a>)>> {
+    let found = header.attribute(name).filter(|(_, it)| !it.datatype.is_shared && !it.dataspace.is_shared);
+    Ok(if found.is_some() && dense_storage(header)?.is_some() { None } else { found })
+}
+
 #[inline]
 fn find(meta: &mut Meta, object: Address, name: &[u8]) -> Result<Option<Stored>> {
     let may_be_shared = meta.objects.shared_table.is_some();
@@ -129,7 +153,7 @@ fn find(meta: &mut Meta, object: Address, name: &[u8]) -> Result<Option<Stored>>
     if let Some(storage) = dense_storage(header)? {
         return dense::find(meta, storage, name);
     }
-    if let Some(slot) = header.attribute_slot(name) {
+    if let Some((slot, _)) = header.attribute(name) {
         let Message { data, order, .. } = header.get(slot);
         return Ok(Some(Stored { bytes: data.to_vec(), shared: None, order: order.into(), home: Home::Header(slot) }));
     }

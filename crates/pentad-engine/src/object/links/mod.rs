@@ -2,6 +2,7 @@
 
 mod dense;
 mod edit;
+mod list;
 mod verify;
 
 use std::ops::ControlFlow;
@@ -13,11 +14,12 @@ use pentad_format::symbols::SymbolTable;
 use pentad_format::{Address, Decoder, Encoder, Release};
 
 pub(super) use self::edit::{Vacancy, destroy, remove, would_strand};
+pub(super) use self::list::LinkList;
 pub(crate) use self::verify::verified_links;
 use super::dense::Trees;
 use super::{CreationOrder, GroupInfo, GroupSpec, IndexSize, Link, ObjectKind, ObjectSpec, Order, Target, header};
 use crate::index::symbols::{self, Symbol};
-use crate::limits::{Listed, Quota};
+use crate::limits::Listed;
 use crate::meta::Meta;
 use crate::space::Kind;
 use crate::{Error, Result};
@@ -71,6 +73,13 @@ impl Style {
     fn read(meta: &mut Meta, group: Address) -> Result<Self> {
         Self::of(header::peek(meta, group)?)
     }
+}
+
+/// Whether `header` is that of a group whose links lie outside it.
+#[inline]
+pub(super) fn has_index(header: &Header) -> bool {
+    let is_dense = || matches!(Style::of(header), Ok(Style::New(Collection { dense: Some(_), .. })));
+    header.has(MessageKind::SYMBOL_TABLE) || (header.has(MessageKind::LINK_INFO) && is_dense())
 }
 
 fn symbol_link(name: &[u8], symbol: Symbol) -> Link {
@@ -132,30 +141,38 @@ pub(super) fn find(meta: &mut Meta, group: Address, name: &[u8]) -> Result<Optio
 
 /// All the links.
 pub(super) fn list(meta: &mut Meta, group: Address, order: Order) -> Result<Vec<Link>> {
+    let links = packed_list(meta, group, order)?;
+    let mut all = Vec::with_capacity(links.len());
+    for index in 0..links.len() {
+        all.push(links.get(index)?.to_link()?);
+    }
+    Ok(all)
+}
+
+/// The same, in less memory.
+pub(super) fn packed_list(meta: &mut Meta, group: Address, order: Order) -> Result<LinkList> {
     let style = Style::read(meta, group)?;
     if order == Order::Creation && !matches!(style, Style::New(collection) if collection.order.is_tracked()) {
         return Err(Error::invalid("the group does not track the order in which its links were created"));
     }
-    let (mut links, mut quota) = (Vec::new(), Quota::new(meta));
+    let (mut links, mut message) = (LinkList::new(meta), Vec::new());
     match style {
-        Style::Old(table) => symbols::for_each(meta, table, 0, &mut |_, name, symbol| {
-            quota.take_link(links.push_mut(symbol_link(name, symbol)))?;
-            Ok(ControlFlow::Continue(()))
+        Style::Old(table) => symbols::for_each(meta, table, 0, &mut |meta, name, symbol| {
+            message.clear();
+            let out = &mut Encoder::new(&mut message, meta.widths);
+            LinkMessage::encode(name, Default::default(), None, &symbol_target(symbol), out)?;
+            links.push(links.len(), &message).map(ControlFlow::Continue)
         })?,
-        Style::New(Collection { dense: Some(storage), .. }) => links = dense::list(meta, storage, &mut quota)?,
+        Style::New(Collection { dense: Some(storage), .. }) => dense::list(meta, storage, &mut links)?,
         Style::New(_) => {
             let header = header::peek(meta, group)?;
             for (_, message) in header.all(MessageKind::LINK) {
-                quota.take_link(links.push_mut(LinkMessage::decode(message.data, header.widths())?.to_link()?))?;
+                links.push(links.len(), message.data)?;
             }
         }
     }
-    Listed::add(meta, group, quota)?;
-    match order {
-        Order::Name => links.sort_unstable_by(|a, b| a.name.cmp(&b.name)),
-        Order::Creation => links.sort_unstable_by_key(|link| link.creation_order),
-        Order::Native => {}
-    }
+    Listed::add(meta, group, links.quota)?;
+    links.sort(order)?;
     Ok(links)
 }
 

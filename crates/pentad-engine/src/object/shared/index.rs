@@ -10,6 +10,7 @@ use pentad_format::{Address, Encoder};
 use super::table;
 use crate::heap::fractal::{FractalHeap, Plan};
 use crate::index::btree2::BTree2;
+use crate::index::btree2::{Key, by_hash};
 use crate::meta::{Meta, Node, Sink, Source};
 use crate::object::dense::{NODES, summing};
 use crate::object::{IndexSize, header};
@@ -184,8 +185,10 @@ impl Open {
         Ok((data.len(), data).cmp(&(other.len(), &other)))
     }
 
-    fn comparator(self, hash: u32, data: &[u8]) -> impl FnMut(&mut Meta, &[u8]) -> Result<Ordering> {
-        move |meta, record| self.compare(meta, hash, data, SharedRecord::decode(record, meta.widths)?)
+    fn key(self, hash: u32, data: &[u8]) -> impl Key {
+        by_hash::<1>(hash, move |meta, record| {
+            self.compare(meta, hash, data, SharedRecord::decode(record, meta.widths)?)
+        })
     }
 
     fn position(&self, meta: &mut Meta, hash: u32, data: &[u8]) -> Result<Option<(usize, SharedRecord)>> {
@@ -201,7 +204,7 @@ impl Open {
         if !self.entry.is_btree {
             return Ok(self.position(meta, hash, data)?.map(|(_, record)| record));
         }
-        let found = self.tree(meta)?.find(meta, &mut self.comparator(hash, data))?;
+        let found = self.tree(meta)?.find(meta, self.key(hash, data))?;
         Ok(found.map(|record| SharedRecord::decode(&record, meta.widths)).transpose()?)
     }
 
@@ -219,7 +222,7 @@ impl Open {
 
     fn insert(&mut self, meta: &mut Meta, data: &[u8], record: SharedRecord) -> Result<()> {
         if self.entry.is_btree {
-            self.tree(meta)?.insert(meta, &encode(meta, record), &mut self.comparator(record.hash, data))?;
+            self.tree(meta)?.insert(meta, &encode(meta, record), self.key(record.hash, data))?;
         } else {
             self.list_mut(meta)?.push(record);
         }
@@ -231,7 +234,7 @@ impl Open {
         if self.entry.is_btree {
             let bytes = encode(meta, record);
             let mut overwrite = |old: &mut [u8]| old.iter_mut().zip(&bytes).for_each(|(old, new)| *old = *new);
-            self.tree(meta)?.update(meta, &mut self.comparator(record.hash, data), &mut overwrite)?;
+            self.tree(meta)?.update(meta, self.key(record.hash, data), &mut overwrite)?;
         } else if let Some((position, _)) = self.position(meta, record.hash, data)? {
             self.list_mut(meta)?[position] = record;
         }
@@ -240,7 +243,7 @@ impl Open {
 
     fn remove(&mut self, meta: &mut Meta, data: &[u8], record: SharedRecord) -> Result<()> {
         if self.entry.is_btree {
-            self.tree(meta)?.remove(meta, &mut self.comparator(record.hash, data))?;
+            self.tree(meta)?.remove(meta, self.key(record.hash, data))?;
         } else {
             self.list_mut(meta)?.retain(|other| *other != record);
         }
