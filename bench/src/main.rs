@@ -64,9 +64,9 @@ impl Settings {
 enum Suite {
     /// The 33 measurements of workloads.c, through the Rust API and the C library (the default).
     Workloads,
-    /// Every filter, selection and layout, through h5py and netCDF4 on both libraries and through the Rust API.
+    /// Every filter, selection and layout, through the Rust API, and through C, h5py and netCDF4 on both libraries.
     Features,
-    /// How time grows with ten times the work, and the memory that 4 GiB in blocks takes.
+    /// How time grows with ten times the work, what a second thread gains, and the memory that 4 GiB in blocks takes.
     Scaling,
     /// What crash safety costs when creating, appending, editing and overwriting.
     Safety,
@@ -90,7 +90,7 @@ enum Suite {
 fn main() -> Result<()> {
     let Arguments { suite, settings } = Arguments::parse();
     match suite.unwrap_or(Suite::Workloads) {
-        Suite::Workloads => workloads::bench(&settings)?.compare(&CASES, "C"),
+        Suite::Workloads => workloads::bench(&settings)?.compare(&CASES, "C").map(drop),
         Suite::Features => features::run(&settings),
         Suite::Checksums => checksums::run(&settings),
         Suite::Versions => versions::run(&settings),

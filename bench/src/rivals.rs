@@ -5,7 +5,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use pentad_testkit::{Peer, cargo_on_rivals, output, target, workspace};
 
-use crate::Settings;
+use crate::{Settings, limit};
 use crate::turns::{Bench, Side};
 use crate::workloads::Direction::{self, Read, Write};
 use crate::workloads::{CASES, Case, Job, field};
@@ -21,13 +21,22 @@ const CONTESTS: [(&str, Direction, &[&str]); 6] = [
 
 pub fn run(settings: &Settings) -> Result<()> {
     output(cargo_on_rivals("build").arg("--release"));
-    let bench = crate::workloads::bench(settings)?;
-    println!("{:16}{:14}{:>10}{:>14}{:>16}", "", "", "ms", "over libhdf5", "Pentad's lead");
+    let mut bench = crate::workloads::bench(settings)?;
+    hold_contests(&bench, settings, "On disk")?;
+    // zarrs waits for the device after each chunk, which only a file system in memory spares it.
+    let memory = tempfile::tempdir_in("/dev/shm")?;
+    bench.file = memory.path().join("data.h5");
+    hold_contests(&bench, settings, "On tmpfs")
+}
+
+fn hold_contests(bench: &Bench, settings: &Settings, place: &str) -> Result<()> {
+    println!("{place:30}{:>10}{:>14}{:>16}", "ms", "over libhdf5", "Pentad's lead");
     for (name, direction, rivals) in CONTESTS.into_iter().filter(|(name, ..)| settings.wants(name)) {
         let case = CASES.iter().find(|case| case.name == name).context("no such case")?;
         bench.once(Side::Libhdf5, Write, case)?;
         let digest = bench.once(Side::Libhdf5, Read, case)?.digest;
-        let contest = Contest { bench: &bench, settings, case, direction, digest };
+        let limit = limit::measure(&bench.file, direction, settings)?;
+        let contest = Contest { bench, settings, case, direction, digest };
         let sides = [&["libhdf5", "Pentad"], rivals].concat();
         let mut best = vec![f64::MAX; sides.len()];
         for _ in 0..settings.repeats {
@@ -35,7 +44,7 @@ pub fn run(settings: &Settings) -> Result<()> {
                 *best = best.min(contest.time(side).with_context(|| format!("{side} on {name}"))?);
             }
         }
-        for (side, seconds) in sides.iter().zip(&best) {
+        for (side, seconds) in sides.iter().zip(&best).chain([(&"the limit", &limit)]) {
             let title = format!("{name} {}", direction.name());
             println!("{title:16}{side:14}{:10.1}{:13.2}x{:15.2}x", seconds * 1e3, best[0] / seconds, seconds / best[1]);
         }

@@ -1,6 +1,7 @@
 //! Whether time grows no faster than the job, and memory not at all.
 
 use std::path::Path;
+use std::sync::Mutex;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
@@ -31,6 +32,9 @@ pub fn run(settings: &Settings) -> Result<()> {
         deflated_bytes(&path, 4 << 30)?;
         println!("4 GiB written and read in blocks: peak {} MB", peak_megabytes()?);
     }
+    if settings.wants("threads") {
+        println!("Two threads that read one file: {:.2}x of one", second_reader(&path, settings)?);
+    }
     println!("{:18}{:>11}{:>12}{:>12}{:>8}", "", "size", "a tenth ms", "all ms", "ratio");
     for (name, job, size) in JOBS.into_iter().filter(|(name, ..)| settings.wants(name)) {
         let mut best = [f64::MAX; 2];
@@ -45,6 +49,35 @@ pub fn run(settings: &Settings) -> Result<()> {
         println!("{name:18}{size:11}{:12.1}{:12.1}{:7.1}x", best[0], best[1], best[1] / best[0]);
     }
     Ok(())
+}
+
+/// What a second thread of the program's gains on deflated data, with no workers to help either.
+fn second_reader(path: &Path, settings: &Settings) -> Result<f64> {
+    const SIDE: usize = 8192;
+    const BAND: usize = 256;
+    let mut values = field(SIDE * SIDE);
+    let file = File::create(path)?;
+    file.new_dataset::<f32>().shape([SIDE; 2]).chunk([BAND; 2]).shuffle().deflate(4).create("data")?.write_raw(&values)?;
+    file.close()?;
+    let (workers, mut best) = (pentad::threads(), [f64::MAX; 2]);
+    pentad::set_threads(1);
+    for (readers, _) in [1, 2].into_iter().cycle().zip(0..2 * settings.repeats) {
+        values.fill(0.0);
+        let (data, bands) = (File::open(path)?.dataset("data")?, Mutex::new(values.chunks_mut(BAND * SIDE).enumerate()));
+        let read = || {
+            std::iter::from_fn(|| bands.lock().ok()?.next())
+                .try_for_each(|(index, band)| data.read_slice_into_raw(band, index * BAND..(index + 1) * BAND))
+        };
+        let started = Instant::now();
+        std::thread::scope(|scope| {
+            let other = (readers == 2).then(|| scope.spawn(read));
+            read().and(other.map_or(Ok(()), |other| other.join().expect("the reader does not panic")))
+        })?;
+        best[readers - 1] = best[readers - 1].min(started.elapsed().as_secs_f64());
+    }
+    pentad::set_threads(workers);
+    ensure!(values == field(SIDE * SIDE), "wrong values");
+    Ok(best[0] / best[1])
 }
 
 fn attributes(path: &Path, count: usize) -> Result<()> {

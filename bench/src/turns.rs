@@ -59,8 +59,8 @@ impl<'a> Bench<'a> {
         Self { settings, program, file: scratch.path().join("data.h5"), _scratch: scratch }
     }
 
-    /// Prints a table. `c_face` names what runs on our C library.
-    pub fn compare(&self, cases: &[Case], c_face: &str) -> Result<()> {
+    /// Prints a table, and returns its rows. `c_face` names what runs on our C library.
+    pub fn compare(&self, cases: &[Case], c_face: &str) -> Result<Vec<Row>> {
         let (mut rows, mut failures) = (Vec::new(), 0);
         Row::print_titles(c_face);
         for case in cases.iter().filter(|case| self.settings.wants(case.name)) {
@@ -74,10 +74,13 @@ impl<'a> Bench<'a> {
         }
         for (face, side) in [("Rust API", Side::Rust), (c_face, Side::C)] {
             let ratios: Vec<_> = rows.iter().filter_map(|row| Some((row.title.clone(), row.gain(side)?))).collect();
-            println!("{face}: {}", summary(&ratios));
+            if !ratios.is_empty() {
+                println!("{face}: {}", summary(&ratios));
+            }
         }
         ensure!(failures == 0, "{failures} cases failed");
-        self.settings.chart.iter().try_for_each(|path| Ok(std::fs::write(path, chart::draw(&rows, c_face))?))
+        self.settings.chart.iter().try_for_each(|path| std::fs::write(path, chart::draw(&rows, c_face)))?;
+        Ok(rows)
     }
 
     /// Each side's best run, for each timed half.

@@ -1,14 +1,14 @@
-//! The cases of `half.py` through the Rust API, with the same data and digests.
+//! The cases of `features.c` and `half.py` through the Rust API, with the same data and digests.
 
 use anyhow::Result;
 use pentad::filters::FilterSpec;
 use pentad::filters::spec::{self, BitshuffleCodec, BloscCodec, BloscShuffle, Scale, SzipCoding};
 use pentad::ndarray::Array2;
-use pentad::{Dataset, DatasetBuilder, File, Selection, VirtualSource};
+use pentad::{Dataset, DatasetBuilder, File, ObjectKind, Selection, VirtualSource};
 
 use crate::workloads::{BOTH, Case, Job, READ, WRITE, case, foreign_case, mix, room};
 
-pub const CASES: [Case; 30] = [
+pub const CASES: [Case; 37] = [
     case("plain", BOTH, |job| stored(job, noisy, |builder, _| builder), read_whole),
     case("no_filter", BOTH, write_chunked, read_whole),
     case("deflate_noisy", BOTH, |job| shuffled(job, noisy, spec::deflate(4)), read_whole),
@@ -27,16 +27,23 @@ pub const CASES: [Case; 30] = [
     case("index_list", READ, write_chunked, read_index_list),
     case("mask", READ, write_chunked, read_mask),
     case("union", READ, write_chunked, read_union),
+    foreign_case("counted_union", READ),
     case("large_chunks", BOTH, write_large_chunks, read_bands),
     case("attributes", BOTH, write_attributes, read_attributes),
     case("deletes", WRITE, write_and_delete, read_count),
     case("virtual", BOTH, write_virtual, read_whole),
     case("text", BOTH, write_strings, read_strings),
-    foreign_case("start_up", WRITE),
-    foreign_case("corpus_h5", READ),
+    case("start_up", WRITE, write_one_number, read_count),
+    case("corpus_h5", READ, write_one_number, read_corpus),
     foreign_case("corpus_nc", READ),
     foreign_case("nc_plain", BOTH),
     foreign_case("nc_deflate", BOTH),
+    foreign_case("nc_fletcher32", BOTH),
+    foreign_case("nc_szip", BOTH),
+    foreign_case("nc_strided", READ),
+    foreign_case("nc_index_list", READ),
+    foreign_case("nc_attributes", BOTH),
+    foreign_case("nc_text", BOTH),
     foreign_case("nc_records", BOTH),
     foreign_case("nc_variables", BOTH),
 ];
@@ -206,5 +213,30 @@ fn read_strings(job: &mut Job) -> Result<()> {
     let values: Vec<String> = file.dataset("data")?.read_raw()?;
     job.finish(file, ())?;
     absorb(job, values.concat().as_bytes());
+    Ok(())
+}
+
+/// The library's own start is timed, and not that of the process.
+fn write_one_number(job: &mut Job) -> Result<()> {
+    let file = job.create()?;
+    let data = file.new_dataset_builder().with_data(&[1_i64]).create("d")?;
+    job.finish(file, data)
+}
+
+fn read_corpus(job: &mut Job) -> Result<()> {
+    let mut arrays = Vec::new();
+    job.start();
+    let file = File::open(pentad_testkit::corpus().join("kerchunk/NEONDSTowerTemperatureData.hdf5"))?;
+    file.visit(|member| {
+        if member.kind() == ObjectKind::Dataset {
+            let data = file.dataset(&*member.path())?;
+            if !data.dtype().is_indirect() {
+                arrays.push(data.read_bytes_as(data.dtype())?);
+            }
+        }
+        Ok(())
+    })?;
+    job.finish(file, ())?;
+    absorb(job, &arrays.concat());
     Ok(())
 }

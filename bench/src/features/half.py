@@ -101,7 +101,7 @@ def read_part(index: Callable[[], Any]) -> Half:
     return read
 
 
-def read_union() -> None:
+def read_union(counts: bool = False) -> None:
     starts = (mix(np.arange(ROWS)) % (WIDTH - 16)).tolist()
     values = np.ones(16 * ROWS, np.float32)
     with timed("r") as file:
@@ -109,6 +109,7 @@ def read_union() -> None:
         space.select_none()
         for row, start in enumerate(starts):
             space.select_hyperslab((row, start), (1, 16), op=h5py.h5s.SELECT_OR)
+            assert not counts or space.get_select_npoints() == 16 * (row + 1)
         file["data"].id.read(h5py.h5s.create_simple(values.shape), space, values)
     absorb(values)
 
@@ -159,8 +160,12 @@ def write_virtual() -> None:
         file.create_virtual_dataset("data", layout)
 
 
+def numerals() -> Array:
+    return np.array([str(number) for number in mix(np.arange(scaled(300_000))).tolist()], h5py.string_dtype())
+
+
 def write_strings() -> None:
-    values = np.array([str(number) for number in mix(np.arange(scaled(300_000))).tolist()], h5py.string_dtype())
+    values = numerals()
     with timed("w") as file:
         file["data"] = values
 
@@ -207,10 +212,10 @@ def write_variable(by_record: bool = False, **options: Any) -> Half:
     return write
 
 
-def read_variables() -> None:
+def read_variables(index: Any = np.s_[:]) -> None:
     with timed("r", netCDF4.Dataset) as file:
         file.set_auto_mask(False)
-        values = [variable[:] for variable in file.variables.values()]
+        values = [variable[index] for variable in file.variables.values()]
     for each in values:
         absorb(each)
 
@@ -223,6 +228,34 @@ def write_many_variables() -> None:
             variable.units = "K"
         for number, variable in enumerate(variables):
             variable[:] = number
+
+
+def write_global_attributes() -> None:
+    with timed("w", netCDF4.Dataset) as file:
+        file.setncatts({f"a{number}": number for number in range(scaled(2000))})
+
+
+def read_global_attributes() -> None:
+    with timed("r", netCDF4.Dataset) as file:
+        values = [file.getncattr(name) for name in file.ncattrs()]
+    absorb(values)
+
+
+def write_text_variable() -> None:
+    values = numerals()
+    with timed("w", netCDF4.Dataset) as file:
+        file.createDimension("x", len(values))
+        file.createVariable("data", str, "x")[:] = values
+
+
+def read_text_variable() -> None:
+    with timed("r", netCDF4.Dataset) as file:
+        values = file["data"][:]
+    absorb(np.frombuffer("".join(values).encode(), np.uint8))
+
+
+def some_columns() -> Any:
+    return np.s_[:, np.flatnonzero(mix(np.arange(WIDTH)) % 8 == 0)]
 
 
 def on_bytes(**options: Any) -> dict[str, Any]:
@@ -246,9 +279,10 @@ CASES: dict[str, tuple[Half, Half]] = {
     "bitshuffle": filtered(**hdf5plugin.Bitshuffle()),
     "blosc": filtered(**hdf5plugin.Blosc("lz4", 5, 1)),
     "float16": (stored("rounded", dtype="f2"), read_whole),
-    "index_list": (stored(chunks=CHUNKS), read_part(lambda: np.s_[:, np.flatnonzero(mix(np.arange(WIDTH)) % 8 == 0)])),
+    "index_list": (stored(chunks=CHUNKS), read_part(some_columns)),
     "mask": (stored(chunks=CHUNKS), read_part(lambda: grid("sparse") != 0)),
     "union": (stored(chunks=CHUNKS), read_union),
+    "counted_union": (stored(chunks=CHUNKS), lambda: read_union(counts=True)),
     "large_chunks": (stored(chunks=(min(1024, ROWS), WIDTH), **DEFLATE), read_bands),
     "attributes": (write_attributes, read_attributes),
     "deletes": (write_and_delete, read_count),
@@ -259,6 +293,12 @@ CASES: dict[str, tuple[Half, Half]] = {
     "corpus_nc": (start_up, read_corpus("open-radar/*.nc", netCDF4.Dataset, lambda file: file.variables.values())),
     "nc_plain": (write_variable(), read_variables),
     "nc_deflate": (write_variable(compression="zlib", chunksizes=CHUNKS), read_variables),
+    "nc_fletcher32": (write_variable(fletcher32=True, chunksizes=CHUNKS), read_variables),
+    "nc_szip": (write_variable(compression="szip", chunksizes=CHUNKS), read_variables),
+    "nc_strided": (write_variable(chunksizes=CHUNKS), lambda: read_variables(np.s_[::2, ::3])),
+    "nc_index_list": (write_variable(chunksizes=CHUNKS), lambda: read_variables(some_columns())),
+    "nc_attributes": (write_global_attributes, read_global_attributes),
+    "nc_text": (write_text_variable, read_text_variable),
     "nc_records": (write_variable(by_record=True), read_variables),
     "nc_variables": (write_many_variables, read_variables),
 }

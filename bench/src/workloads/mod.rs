@@ -16,6 +16,7 @@ use crate::turns::{Bench, compile};
 type Half = fn(&mut Job) -> Result<()>;
 
 /// A way to write a file and a way to read it. A half that is not timed only makes or checks the file.
+#[derive(Clone, Copy)]
 pub struct Case {
     pub name: &'static str,
     pub timed: &'static [Direction],

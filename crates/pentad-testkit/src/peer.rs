@@ -61,6 +61,11 @@ impl Peer {
         }
     }
 
+    /// The folder of hdf5plugin's filters.
+    pub fn plugins(self) -> PathBuf {
+        self.prefix().join("lib/python3.11/site-packages/hdf5plugin/plugins")
+    }
+
     /// The folder that holds `bin`, `lib` and `include`. `micromamba` fills it on first use.
     pub fn prefix(self) -> PathBuf {
         let (name, specs) = self.recipe();

@@ -1,24 +1,20 @@
 //! Filter plugins, in the library and in the command.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use pentad_testkit::{Peer, corpus, dist, output};
 
 use super::{assert_only_ours, build, on_pentad, python_on_pentad, source};
 
-fn plugins() -> PathBuf {
-    Peer::Serial.prefix().join("lib/python3.11/site-packages/hdf5plugin/plugins")
-}
-
 fn ours(tool: &str) -> Command {
     let mut command = Command::new(dist().join("bin").join(tool));
-    command.env("HDF5_PLUGIN_PATH", plugins());
+    command.env("HDF5_PLUGIN_PATH", Peer::Serial.plugins());
     command
 }
 
 fn dump(mut h5dump: Command, path: &Path) -> String {
-    output(h5dump.env("HDF5_PLUGIN_PATH", plugins()).arg(path))
+    output(h5dump.env("HDF5_PLUGIN_PATH", Peer::Serial.plugins()).arg(path))
 }
 
 #[test]
@@ -52,7 +48,7 @@ fn repack_writes_through_plugins() {
     let (original, packed) = (corpus().join("hdf5-examples/h5ex_d_zfp.h5"), folder.path().join("packed.h5"));
     output(ours("h5repack").args(["-f", "UD=32026,0,0"]).args([&original, &packed]));
     assert!(output(Peer::Serial.command("h5dump").arg("-pH").arg(&packed)).contains("FILTER_ID 32026"));
-    output(Peer::Serial.command("h5diff").env("HDF5_PLUGIN_PATH", plugins()).args([original, packed]));
+    output(Peer::Serial.command("h5diff").env("HDF5_PLUGIN_PATH", Peer::Serial.plugins()).args([original, packed]));
 }
 
 /// The plugin depends on a libhdf5 of another name, which it could find beside it.
