@@ -12,7 +12,8 @@ const AXIS: f64 = 660.0;
 pub fn draw(rows: &[Row], c_face: &str) -> String {
     let mut rows: Vec<_> = rows.iter().collect();
     rows.sort_by(|a, b| b.gain(Side::C).unwrap_or(1.0).total_cmp(&a.gain(Side::C).unwrap_or(1.0)));
-    let powers = || rows.iter().flat_map(|row| [Side::Rust, Side::C].map(|side| row.gain(side))).flatten().map(f64::log2);
+    let powers =
+        || rows.iter().flat_map(|row| [Side::Rust, Side::C].map(|side| row.gain(side))).flatten().map(f64::log2);
     let (low, high) = (powers().fold(0.0, f64::min).floor(), powers().fold(1.0, f64::max).ceil());
     let place = |gain: f64| (LEFT + AXIS * (gain.log2() - low) / (high - low)).round();
     let (width, height) = (LEFT + AXIS + 30.0, TOP + PITCH * rows.len() as f64 + 10.0);
@@ -32,8 +33,7 @@ pub fn draw(rows: &[Row], c_face: &str) -> String {
         parts.push(format!("<text x='{}' y='{}' text-anchor='end'>{}</text>", LEFT - 8.0, y + 13.0, row.title));
         for (side, _, colour, offset) in faces {
             let (start, end) = (place(1.0), place(row.gain(side).unwrap_or(1.0)));
-            parts
-                .push(format!("<path d='M{start} {}H{end}' stroke='{colour}' stroke-width='6'/>", y + offset + 3.0));
+            parts.push(format!("<path d='M{start} {}H{end}' stroke='{colour}' stroke-width='6'/>", y + offset + 3.0));
         }
     }
     for (_, name, colour, offset) in faces {

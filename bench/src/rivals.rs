@@ -5,10 +5,10 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use pentad_testkit::{Peer, cargo_on_rivals, output, target, workspace};
 
-use crate::{Settings, limit};
 use crate::turns::{Bench, Side};
 use crate::workloads::Direction::{self, Read, Write};
 use crate::workloads::{CASES, Case, Job, field};
+use crate::{Settings, limit};
 
 const CONTESTS: [(&str, Direction, &[&str]); 6] = [
     ("deflate", Read, &["hidefix", "rust-hdf5", "zarrs", "tensorstore"]),

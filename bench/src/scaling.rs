@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use pentad::{File, Selection};
+use pentad_engine::pool;
 
 use crate::Settings;
 use crate::report::peak_megabytes;
@@ -57,13 +58,20 @@ fn second_reader(path: &Path, settings: &Settings) -> Result<f64> {
     const BAND: usize = 256;
     let mut values = field(SIDE * SIDE);
     let file = File::create(path)?;
-    file.new_dataset::<f32>().shape([SIDE; 2]).chunk([BAND; 2]).shuffle().deflate(4).create("data")?.write_raw(&values)?;
+    file.new_dataset::<f32>()
+        .shape([SIDE; 2])
+        .chunk([BAND; 2])
+        .shuffle()
+        .deflate(4)
+        .create("data")?
+        .write_raw(&values)?;
     file.close()?;
-    let (workers, mut best) = (pentad::threads(), [f64::MAX; 2]);
-    pentad::set_threads(1);
+    let (workers, mut best) = (pool::threads(), [f64::MAX; 2]);
+    pool::set_threads(1);
     for (readers, _) in [1, 2].into_iter().cycle().zip(0..2 * settings.repeats) {
         values.fill(0.0);
-        let (data, bands) = (File::open(path)?.dataset("data")?, Mutex::new(values.chunks_mut(BAND * SIDE).enumerate()));
+        let (data, bands) =
+            (File::open(path)?.dataset("data")?, Mutex::new(values.chunks_mut(BAND * SIDE).enumerate()));
         let read = || {
             std::iter::from_fn(|| bands.lock().ok()?.next())
                 .try_for_each(|(index, band)| data.read_slice_into_raw(band, index * BAND..(index + 1) * BAND))
@@ -75,7 +83,7 @@ fn second_reader(path: &Path, settings: &Settings) -> Result<f64> {
         })?;
         best[readers - 1] = best[readers - 1].min(started.elapsed().as_secs_f64());
     }
-    pentad::set_threads(workers);
+    pool::set_threads(workers);
     ensure!(values == field(SIDE * SIDE), "wrong values");
     Ok(best[0] / best[1])
 }

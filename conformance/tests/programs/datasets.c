@@ -59,6 +59,20 @@ static void chunks(hid_t dataset) {
     H5Sclose(space);
 }
 
+/* Enough for all cores to share the work, with a long one and a null one among them. */
+static void many_strings(hid_t file, hid_t text) {
+    enum { COUNT = 250000 };
+    static char *given[COUNT], *found[COUNT], letters[COUNT][16];
+    hid_t space = H5Screate_simple(1, (hsize_t[]){COUNT}, NULL), dataset = H5Dcreate2(file, "many", text, space, D, D, D);
+    for (int i = 0; i < COUNT; i++) sprintf(given[i] = letters[i], "%.*d", i % 15, i);
+    static char long_one[70000];
+    given[200000] = memset(long_one, 'x', sizeof long_one - 1), given[7] = NULL;
+    SHOW(H5Dwrite(dataset, text, H5S_ALL, H5S_ALL, D, given)), SHOW(H5Dread(dataset, text, H5S_ALL, H5S_ALL, D, found));
+    int same = 0;
+    for (int i = 0; i < COUNT; i++) same += given[i] ? !strcmp(given[i], found[i]) : !found[i];
+    SHOW(same), H5Treclaim(text, space, D, found), H5Dclose(dataset), H5Sclose(space);
+}
+
 int main(void) {
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     hid_t file = H5Fcreate("datasets.h5", H5F_ACC_TRUNC, D, D), creation = H5Pcreate(H5P_DATASET_CREATE);
@@ -81,6 +95,8 @@ int main(void) {
     hid_t all[] = {H5S_ALL, H5S_ALL}, both[] = {dataset, strings}, types[] = {H5T_NATIVE_INT, text};
     SHOW(H5Dread_multi(2, both, types, all, all, D, (void *[]){values, words})), show_values(), puts(words[1]);
     H5Treclaim(text, pair, D, words), H5Dclose(strings), H5Dclose(dataset), H5Pclose(creation);
+
+    many_strings(file, text);
 
     H5D_space_status_t status;
     creation = H5Pcreate(H5P_DATASET_CREATE), H5Pset_external(creation, "outside.raw", 0, 8);

@@ -28,7 +28,7 @@ pub use convert::{
     Context, Conversion, Converter, Converters, Exception, Exceptions, Rules, Strides, Verdict, describe,
 };
 pub use error::{Error, Result};
-pub use indirect::{Item, Sink, Source};
+pub use indirect::{Item, Sink, Source, Twins};
 pub use kernels::{Output, Target, fill};
 pub use memory::{Memory, MemoryMut};
 pub use native::{NATIVE_LONG_DOUBLE, native, native_with};

@@ -33,6 +33,26 @@ pub fn set_threads(count: usize) {
     THREADS.store(count.max(1), Relaxed);
 }
 
+/// Whether any work has been offered to the workers.
+pub(crate) fn has_started() -> bool {
+    Pool::existing().is_some()
+}
+
+/// Whether a worker pays for itself by copying for requests of `bytes` each. With the first one in a process, the
+/// allocator and the C library's ids need atomic operations, which cost a tiny request more than its copy.
+pub(crate) fn serves_requests_of(bytes: u64) -> bool {
+    bytes >= 512 || has_started()
+}
+
+/// Locks what the threads of one call hold in turn, each for less time than sleeping and waking would take.
+#[inline]
+pub(crate) fn take_turn<T>(mutex: &parking_lot::Mutex<T>) -> parking_lot::MutexGuard<'_, T> {
+    mutex.try_lock().unwrap_or_else(|| {
+        poll(|| !mutex.is_locked());
+        mutex.lock()
+    })
+}
+
 /// Calls `work` on this thread and on up to `helpers` workers that come free before this thread's call
 /// returns. Returns once every call has, with the first error.
 pub fn share<E: Send + 'static>(helpers: usize, work: &(dyn Fn() -> Result<(), E> + Sync)) -> Result<(), E> {
@@ -45,6 +65,15 @@ pub fn share<E: Send + 'static>(helpers: usize, work: &(dyn Fn() -> Result<(), E
     let tasks: SmallVec<[_; 4]> = (0..helpers.min(threads() - 1)).map(|_| Task::post(true, work)).collect();
     let outcome = work();
     tasks.into_iter().filter_map(Task::withdraw).fold(outcome, Result::and)
+}
+
+/// Calls `own` on this thread, and `other` on a worker meanwhile, or else afterwards.
+pub fn beside<A, B: Send + 'static>(own: impl FnOnce() -> A, other: impl FnOnce() -> B + Send) -> (A, B) {
+    let other: Box<dyn FnOnce() -> B + Send + '_> = Box::new(other);
+    // SAFETY: the task is finished or withdrawn before this function returns or unwinds, and `other` is gone by then.
+    let other: Box<dyn FnOnce() -> B + Send> = unsafe { mem::transmute(other) };
+    let task = Task::post(true, other);
+    (own(), task.join())
 }
 
 /// Calls `work` with each number below `count`, begun in order, on as many threads as help. It stops at an error.

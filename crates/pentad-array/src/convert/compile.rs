@@ -107,7 +107,8 @@ impl Compiler<'_> {
         let item = |datatype: &Datatype| datatype.base().map_or(Item::String, |base| Item::Sequence(base.size));
         let items = self.compile(src.base().unwrap_or(CHARACTER), dst.base().unwrap_or(CHARACTER))?;
         let sizes = Strides { src: src.size, dst: dst.size };
-        Ok(Conversion::of(sizes, Needs::INDIRECT, Step::Variable([item(src), item(dst)], items)))
+        let needs = Needs { caller: items.needs.caller, ..Needs::INDIRECT };
+        Ok(Conversion::of(sizes, needs, Step::Variable([item(src), item(dst)], items)))
     }
 
     fn references(&self, kinds @ [from, to]: [ReferenceKind; 2], sizes: Strides) -> Option<Conversion> {
@@ -118,7 +119,7 @@ impl Compiler<'_> {
         let converts = from == to
             || to == ReferenceKind::Revised
             || (from == ReferenceKind::Revised && self.rules != Rules::Libhdf5);
-        converts.then(|| Conversion::of(sizes, Needs::INDIRECT, Step::Reference(kinds)))
+        converts.then(|| Conversion::of(sizes, Needs { caller: true, ..Needs::INDIRECT }, Step::Reference(kinds)))
     }
 
     fn compounds(&self, from: &[Member], to: &[Member], sizes: Strides) -> Result<Conversion> {

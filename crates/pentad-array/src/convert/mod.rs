@@ -45,7 +45,7 @@ struct Needs {
 
 impl Needs {
     const FALLIBLE: Self = Self { background: false, indirect: false, caller: false, can_fail: true };
-    const INDIRECT: Self = Self { indirect: true, caller: true, ..Self::FALLIBLE };
+    const INDIRECT: Self = Self { indirect: true, ..Self::FALLIBLE };
 
     fn and(self, other: Self) -> Self {
         Self {
@@ -142,7 +142,13 @@ impl Conversion {
     /// Whether any thread may run it, with an empty context.
     #[inline]
     pub fn is_thread_safe(&self) -> bool {
-        !self.needs.caller
+        !self.needs.caller && !self.needs.indirect
+    }
+
+    /// Whether it needs a source and a sink, and any thread may run it with [`Twins`](crate::Twins) of them.
+    #[inline]
+    pub fn takes_twins(&self) -> bool {
+        !self.needs.caller && self.needs.indirect
     }
 
     /// Whether some value can make it fail, apart from the doings of an exception handler.

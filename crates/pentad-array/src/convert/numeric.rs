@@ -98,14 +98,23 @@ impl Numeric {
             |datatype: &Datatype| Kernel::swap(datatype.size).filter(|_| datatype.bits().is_some_and(is_foreign));
         let primitive = |lanes| if let Lanes::Primitive(primitive) = lanes { primitive } else { Primitive::F64 };
         self.kernels.extend(swap(src));
-        if let Lanes::Small(layout) = from {
-            self.kernels.push(Kernel::widen(layout, src.size));
-        }
-        if primitive(from) != primitive(to) {
-            self.kernels.push(Kernel::cast(primitive(from), primitive(to)));
-        }
-        if let Lanes::Small(layout) = to {
-            self.kernels.push(Kernel::narrow(layout, dst.size));
+        let direct = match (from, to) {
+            (Lanes::Small(layout), Lanes::Primitive(Primitive::F32)) => Kernel::half(layout, false),
+            (Lanes::Primitive(Primitive::F32), Lanes::Small(layout)) => Kernel::half(layout, true),
+            _ => None,
+        };
+        if let Some(kernel) = direct {
+            self.kernels.push(kernel);
+        } else {
+            if let Lanes::Small(layout) = from {
+                self.kernels.push(Kernel::widen(layout, src.size));
+            }
+            if primitive(from) != primitive(to) {
+                self.kernels.push(Kernel::cast(primitive(from), primitive(to)));
+            }
+            if let Lanes::Small(layout) = to {
+                self.kernels.push(Kernel::narrow(layout, dst.size));
+            }
         }
         self.kernels.extend(swap(dst));
         self.doubtful = match (to, layouts[1]) {

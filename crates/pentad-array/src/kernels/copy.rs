@@ -179,6 +179,8 @@ unsafe fn copy(src: *const u8, src_stride: usize, dst: *mut u8, to: Stretches) {
         9..=16 => moves!(8, 0, length - 8),
         17..=32 => moves!(16, 0, length - 16),
         33..=64 => moves!(32, 0, length - 32),
+        65..=96 => moves!(32, 0, 32, length - 32),
+        97..=128 => moves!(64, 0, length - 64),
         _ => moves!(length, 0),
     }
 }

@@ -1,6 +1,8 @@
 //! The inner loops, and with them all of this crate's `unsafe`.
 
 mod copy;
+#[cfg(target_arch = "x86_64")]
+mod half;
 pub(crate) mod numeric;
 mod output;
 

@@ -114,9 +114,22 @@ impl Kernel {
         }
     }
 
+    /// Between `f32` and IEEE 754's binary16, where the processor has instructions for that.
+    pub fn half(layout: SmallFloat, _narrows: bool) -> Option<Self> {
+        let SmallFloat { exponent_size: 5, mantissa_size: 10, away: false } = layout else { return None };
+        #[cfg(target_arch = "x86_64")]
+        if std::is_x86_feature_detected!("avx2") && std::is_x86_feature_detected!("f16c") {
+            return Some(match _narrows {
+                true => Self { function: super::half::narrow, layout, size: 2 },
+                false => Self { function: super::half::widen, layout, size: 4 },
+            });
+        }
+        None
+    }
+
     #[inline]
     pub fn run(&self, src: &[u8], dst: &mut [u8]) -> Flags {
-        // SAFETY: `of` chose a function whose target features this machine has.
+        // SAFETY: the function was chosen for target features that this machine has.
         unsafe { (self.function)(self.layout, src, dst) }
     }
 }

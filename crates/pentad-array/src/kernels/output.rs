@@ -1,6 +1,7 @@
 //! One output buffer that many threads fill, each through the parts of a plan that it has claimed.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use smallvec::SmallVec;
@@ -13,7 +14,8 @@ pub struct Output<'a> {
     plan: &'a Plan<'a>,
     buffer: Buffer<'a>,
     size: usize,
-    claimed: SmallVec<[AtomicBool; 16]>,
+    /// A bit for each part.
+    claimed: SmallVec<[AtomicU64; 4]>,
     /// Present if the memory selection repeats a point, so that two parts may share an element.
     turns: Option<Mutex<()>>,
 }
@@ -26,7 +28,7 @@ unsafe impl Send for Output<'_> {}
 impl<'a> Output<'a> {
     /// Shares `memory`, whose elements have `size` bytes.
     pub fn new(plan: &'a Plan<'a>, memory: &'a mut [u8], size: usize) -> Self {
-        let claimed = std::iter::repeat_with(AtomicBool::default).take(plan.len()).collect();
+        let claimed = std::iter::repeat_with(AtomicU64::default).take(plan.len().div_ceil(64)).collect();
         let turns = (plan.len() > 1 && plan.memory().has_repeats()).then(Mutex::default);
         Self { plan, buffer: Buffer::for_total(memory, plan.count().saturating_mul(size as u64)), size, claimed, turns }
     }
@@ -34,11 +36,29 @@ impl<'a> Output<'a> {
     /// Takes the `index`th part of the plan until the result is dropped. It panics if that part is taken.
     #[inline]
     pub fn claim(&self, index: usize) -> Target<'_> {
-        assert!(!self.claimed[index].swap(true, Ordering::Acquire), "a part of the output is claimed twice");
+        self.claim_strip(index, 1)
+    }
+
+    /// The same for a [strip](Plan::strip).
+    #[inline]
+    pub fn claim_strip(&self, index: usize, len: usize) -> Target<'_> {
+        let part = self.plan.strip(index, len);
+        for (word, bits) in self.bits(&part) {
+            assert!(word.fetch_or(bits, Ordering::Acquire) & bits == 0, "a part of the output is claimed twice");
+        }
         // SAFETY: the claim is exclusive, and a target names only its part's elements, at the one size. The parts
         // divide the selection's ordinals, and different ordinals have different positions, or else `turns` is held.
         let buffer = unsafe { self.buffer.alias() };
-        Target { output: self, part: self.plan.part(index), buffer }
+        Target { output: self, part, buffer }
+    }
+
+    #[inline]
+    fn bits(&self, part: &Part) -> impl Iterator<Item = (&AtomicU64, u64)> {
+        let Range { start, end } = part.indexes();
+        (start / 64..end.div_ceil(64)).map(move |word| {
+            let (low, high) = (start.saturating_sub(word * 64), ((word + 1) * 64).saturating_sub(end));
+            (&self.claimed[word], u64::MAX << low & u64::MAX >> high)
+        })
     }
 
     #[inline]
@@ -106,6 +126,6 @@ impl<'a> Target<'a> {
 impl Drop for Target<'_> {
     #[inline]
     fn drop(&mut self) {
-        self.output.claimed[self.part.index()].store(false, Ordering::Release);
+        self.output.bits(&self.part).for_each(|(word, bits)| _ = word.fetch_and(!bits, Ordering::Release));
     }
 }

@@ -121,6 +121,18 @@ impl Grid {
         count
     }
 
+    /// How many chunks from this one on are selected from end to end of the last axis, and how far apart in memory
+    /// they are.
+    #[inline]
+    pub fn strip(&self, cuts: &[Range<u64>]) -> (u64, u64) {
+        match self.axes.last().zip(cuts.last()) {
+            Some((axis, cut)) if axis.slice.count == 1 && cut.end - cut.start == axis.chunk => {
+                ((axis.slice.block - cut.start) / axis.chunk, axis.chunk * axis.memory_pitch)
+            }
+            _ => (1, 0),
+        }
+    }
+
     #[inline]
     pub fn span(&self, coords: &[u64], cuts: &[Range<u64>]) -> Range<u64> {
         let mut span = 0..1;

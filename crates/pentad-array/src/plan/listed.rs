@@ -7,7 +7,7 @@ use pentad_format::Dims;
 use super::Pair;
 use crate::runs::pitches;
 use crate::selection::Level;
-use crate::{Points, Selection};
+use crate::{Selection, pages};
 
 #[derive(Debug)]
 pub(super) struct Listed {
@@ -38,13 +38,13 @@ impl Listed {
         let grid: Dims = dims.iter().zip(chunk).map(|(dim, &chunk)| dim.div_ceil(chunk)).collect();
         let tiling = Tiling { chunk, pitches: pitches(chunk), grid_pitches: pitches(&grid) };
         let chunks = grid.iter().product();
-        let mut numbers = Vec::new();
         if let Selection::Points(points) = selection {
-            let offsets = tiling.list_points(points, &mut numbers);
-            let (buckets, entries) = bucket(&numbers, chunks, |n| [offsets[n], first + n as u64]);
+            let places = || points.iter().map(|point| tiling.locate(point));
+            let entries = places().zip(first..).map(|((number, offset), ordinal)| (number, [offset, ordinal]));
+            let (buckets, entries) = bucket(places().map(|place| place.0), entries, chunks);
             return Self { grid, buckets, entries: Entries::Points(entries) };
         }
-        let mut pairs = Vec::new();
+        let (mut numbers, mut pairs) = (Vec::new(), Vec::new());
         if let Selection::Irregular(set) = selection
             && let Some(root) = set.root()
         {
@@ -53,7 +53,7 @@ impl Listed {
                 pairs.push(pair);
             });
         }
-        let (buckets, entries) = bucket(&numbers, chunks, |n| pairs[n]);
+        let (buckets, entries) = bucket(numbers.iter().copied(), numbers.iter().copied().zip(pairs), chunks);
         Self { grid, buckets, entries: Entries::Pairs(entries) }
     }
 
@@ -88,6 +88,11 @@ impl Listed {
         start..end
     }
 
+    /// The positions of a part's elements in its chunk and in memory, if it is made of points.
+    pub fn points(&self, index: usize) -> Option<&[[u64; 2]]> {
+        if let Entries::Points(points) = &self.entries { Some(&points[self.range(index)]) } else { None }
+    }
+
     pub fn for_each(&self, index: usize, mut visit: impl FnMut(Pair)) {
         match &self.entries {
             Entries::Points(points) => {
@@ -99,20 +104,13 @@ impl Listed {
 }
 
 impl Tiling<'_> {
-    /// Lists each point's chunk in `numbers`, and returns its position there.
-    fn list_points(&self, points: &Points, numbers: &mut Vec<u64>) -> Vec<u64> {
-        let (pitches, grid_pitches) = (self.pitches.as_slice(), self.grid_pitches.as_slice());
-        numbers.reserve(points.len());
-        let locate = |point: &[u64]| {
-            let (mut number, mut offset) = (0, 0);
-            for (((at, chunk), pitch), grid_pitch) in point.iter().zip(self.chunk).zip(pitches).zip(grid_pitches) {
-                number += at / chunk * grid_pitch;
-                offset += at % chunk * pitch;
-            }
-            numbers.push(number);
-            offset
-        };
-        points.iter().map(locate).collect()
+    /// The number of a point's chunk, and its position there.
+    #[inline]
+    fn locate(&self, point: &[u64]) -> (u64, u64) {
+        let axes = point.iter().zip(self.chunk).zip(&self.pitches[..]).zip(&self.grid_pitches[..]);
+        axes.fold((0, 0), |(number, offset), (((at, chunk), pitch), grid_pitch)| {
+            (number + at / chunk * grid_pitch, offset + at % chunk * pitch)
+        })
     }
 
     /// Lists the pieces of `level`. `outer` holds what the earlier axes contribute, and the rows of the last of them.
@@ -141,29 +139,34 @@ impl Tiling<'_> {
     }
 }
 
-/// Sorts entries by their chunk's number, stably, and lists each chunk with the end of its entries.
-fn bucket<T: Copy + Default>(numbers: &[u64], chunks: u64, entry: impl Fn(usize) -> T) -> (Vec<(u64, usize)>, Vec<T>) {
+/// Sorts `entries` by their chunks' `numbers`, stably, and lists each chunk with the end of its entries.
+fn bucket<T: Copy + Default>(
+    numbers: impl ExactSizeIterator<Item = u64>,
+    entries: impl Iterator<Item = (u64, T)>,
+    chunks: u64,
+) -> (Vec<(u64, usize)>, Vec<T>) {
     let mut buckets = Vec::new();
     let mut total = 0;
     if chunks > 4 * numbers.len() as u64 {
-        let mut order: Vec<_> = numbers.iter().copied().zip(0_usize..).collect();
-        order.sort_unstable();
-        for alike in order.chunk_by(|a, b| a.0 == b.0) {
+        let mut entries: Vec<_> = entries.collect();
+        entries.sort_by_key(|entry| entry.0);
+        for alike in entries.chunk_by(|a, b| a.0 == b.0) {
             total += alike.len();
             buckets.push((alike[0].0, total));
         }
-        return (buckets, order.iter().map(|&(_, n)| entry(n)).collect());
+        return (buckets, entries.into_iter().map(|entry| entry.1).collect());
     }
     let mut next = vec![0_usize; chunks as usize];
-    numbers.iter().for_each(|&number| next[number as usize] += 1);
+    numbers.for_each(|number| next[number as usize] += 1);
     for (number, slot) in next.iter_mut().enumerate().filter(|(_, count)| **count > 0) {
         total += std::mem::replace(slot, total);
         buckets.push((number as u64, total));
     }
-    let mut entries = vec![T::default(); total];
-    for (n, &number) in numbers.iter().enumerate() {
-        entries[next[number as usize]] = entry(n);
+    let mut sorted = pages::roomy_vec(total).unwrap_or_default();
+    sorted.resize(total, T::default());
+    for (number, entry) in entries {
+        sorted[next[number as usize]] = entry;
         next[number as usize] += 1;
     }
-    (buckets, entries)
+    (buckets, sorted)
 }

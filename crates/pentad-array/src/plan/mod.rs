@@ -158,12 +158,21 @@ impl<'a> Plan<'a> {
     #[inline]
     pub fn part(&self, index: usize) -> Part<'_> {
         assert!(index < self.len, "the plan has no such part");
-        let mut part = Part { plan: self, index, count: 0, coords: Dims::new(), cuts: Cuts::new() };
+        let mut part = Part { plan: self, index, parts: 1, count: 0, coords: Dims::new(), cuts: Cuts::new() };
         part.count = match &self.file {
             FileSide::Grid(grid) => grid.locate(index, &mut part.coords, &mut part.cuts),
             FileSide::Listed(listed) => listed.locate(index, &mut part.coords),
         };
         part
+    }
+
+    /// `len` parts from the `index`th on, which move as one between memory and their chunks laid end to end. That goes
+    /// through memory row by row, and spares small chunks their bookkeeping. It panics past [`Part::strip_len`].
+    #[inline]
+    pub fn strip(&self, index: usize, len: usize) -> Part<'_> {
+        let part = self.part(index);
+        assert!(len == 1 || (1..=part.strip_len()).contains(&len), "the parts make no strip");
+        Part { parts: len, ..part }
     }
 
     /// Every chunk's share.
@@ -199,10 +208,14 @@ impl<'a> Plan<'a> {
 }
 
 /// The elements of a [`Plan`] that lie in one chunk. Positions in a chunk are row-major in the full chunk shape.
+///
+/// A [strip](Plan::strip) visits and moves the elements of all its chunks, and otherwise describes the first.
 #[derive(Clone, Debug)]
 pub struct Part<'a> {
     plan: &'a Plan<'a>,
     index: usize,
+    /// More than one in a strip.
+    parts: usize,
     count: u64,
     coords: Dims,
     cuts: Cuts,
@@ -242,6 +255,21 @@ impl Part<'_> {
         self.count == inside && !matches!(&self.plan.file, FileSide::Listed(listed) if listed.may_repeat())
     }
 
+    /// How many parts, from this one on, take the same elements from neighbouring chunks on the last axis.
+    #[inline]
+    pub fn strip_len(&self) -> usize {
+        match &self.plan.file {
+            FileSide::Grid(grid) if self.plan.is_direct => grid.strip(&self.cuts).0 as usize,
+            _ => 1,
+        }
+    }
+
+    /// The parts of the plan that it stands for.
+    #[inline]
+    pub(crate) fn indexes(&self) -> Range<usize> {
+        self.index..self.index + self.parts
+    }
+
     /// From the lowest position touched in the chunk to one past the highest.
     #[inline]
     pub fn span(&self) -> Range<u64> {
@@ -255,7 +283,7 @@ impl Part<'_> {
     #[inline]
     pub fn contiguous(&self) -> Option<Pair> {
         let FileSide::Grid(grid) = &self.plan.file else { return None };
-        grid.contiguous(&self.coords, &self.cuts).filter(|_| self.plan.is_direct)
+        grid.contiguous(&self.coords, &self.cuts).filter(|_| self.plan.is_direct && self.parts == 1)
     }
 
     /// Visits every element once. Repeated points keep their order; no other order is promised.
@@ -269,9 +297,33 @@ impl Part<'_> {
             &mut look_up
         };
         match &self.plan.file {
+            FileSide::Grid(grid) if self.parts > 1 => self.for_each_in_strip(grid, visit),
             FileSide::Grid(grid) => grid.for_each(&self.coords, &self.cuts, visit),
             FileSide::Listed(listed) => listed.for_each(self.index, visit),
         }
+    }
+
+    /// The positions of its elements in the chunk and in memory, if it is a list of those.
+    #[inline]
+    fn points(&self) -> Option<&[[u64; 2]]> {
+        match &self.plan.file {
+            FileSide::Listed(listed) if self.plan.is_direct => listed.points(self.index),
+            _ => None,
+        }
+    }
+
+    fn for_each_in_strip(&self, grid: &Grid, visit: &mut dyn FnMut(Pair)) {
+        let (repeat, file_stride, memory_stride) =
+            (self.parts as u64, self.plan.chunk.iter().product(), grid.strip(&self.cuts).1);
+        grid.for_each(&self.coords, &self.cuts, &mut |pair @ Pair { length, .. }| {
+            for (file, memory) in pair.starts() {
+                visit(if length == file_stride && length == memory_stride {
+                    Pair::single(file, memory, length * repeat)
+                } else {
+                    Pair { file, memory, length, repeat, file_stride, memory_stride }
+                });
+            }
+        });
     }
 
     /// Visits elements until `visit` fails.

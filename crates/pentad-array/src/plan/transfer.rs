@@ -90,10 +90,19 @@ impl Part<'_> {
         self.fill_converted_into(&mut Buffer::new(memory), element, conversion, context)
     }
 
-    // These four touch only the part's own elements of `memory`, which `Output` relies on.
+    // These touch only the part's own elements of `memory`, which `Output` relies on.
 
     #[inline]
     pub(crate) fn scatter_into(&self, chunk: &[u8], first: u64, memory: &mut Buffer, size: usize) {
+        match (self.points(), size) {
+            (Some(points), 4) => scatter_points::<4>(points, chunk, first, memory),
+            (Some(points), 8) => scatter_points::<8>(points, chunk, first, memory),
+            _ => self.scatter_pairs(chunk, first, memory, size),
+        }
+    }
+
+    #[inline]
+    fn scatter_pairs(&self, chunk: &[u8], first: u64, memory: &mut Buffer, size: usize) {
         self.for_each(&mut |pair| memory.copy(pair.in_memory(size), chunk, pair.in_chunk(first, size)));
     }
 
@@ -138,6 +147,15 @@ impl Part<'_> {
                 conversion.run_strided(element, memory.slice(range), strides, pair.length as usize, context)
             })
         })
+    }
+}
+
+/// A loop this short lets the processor wait for many cache lines at once.
+fn scatter_points<const SIZE: usize>(points: &[[u64; 2]], chunk: &[u8], first: u64, memory: &mut Buffer) {
+    let elements = chunk.as_chunks::<SIZE>().0;
+    for &[from, to] in points {
+        let start = (to as usize).saturating_mul(SIZE);
+        memory.slice(start..start.saturating_add(SIZE)).copy_from_slice(&elements[(from - first) as usize]);
     }
 }
 

@@ -40,6 +40,8 @@ impl SetOp {
 pub struct Irregular {
     rank: usize,
     base: Tree,
+    /// The box around `base`, if that is known.
+    base_bounds: Option<Region>,
     /// Only operations that leave everything outside their operand alone.
     queued: Vec<(SetOp, Arc<Level>)>,
     settled: OnceLock<(Tree, Region)>,
@@ -55,7 +57,7 @@ impl Eq for Irregular {}
 
 impl Irregular {
     fn new(rank: usize, base: Tree) -> Self {
-        Self { rank, base, queued: Vec::new(), settled: OnceLock::new() }
+        Self { rank, base, base_bounds: None, queued: Vec::new(), settled: OnceLock::new() }
     }
 
     /// The number of axes.
@@ -65,6 +67,9 @@ impl Irregular {
 
     fn settled(&self) -> &(Tree, Region) {
         self.settled.get_or_init(|| {
+            if let Some(bounds) = self.base_bounds.as_ref().filter(|_| self.queued.is_empty()) {
+                return (self.base.clone(), bounds.clone());
+            }
             let batches: Vec<_> =
                 self.queued.chunk_by(|a, b| a.0 == b.0 && a.0 != SetOp::SymmetricDifference).collect();
             let tree = Edit::of(&batches).apply(&self.base);
@@ -90,9 +95,16 @@ impl Irregular {
         if !op.keeps(true, false) {
             *self = Self::new(self.rank, spans::combine(self.tree(), op, &operand));
         } else if let Some(operand) = operand {
-            if let Some((tree, _)) = self.settled.take() {
-                self.base = tree;
+            if let Some((tree, mut bounds)) = self.settled.take() {
+                (self.base, self.base_bounds) = (tree, None);
                 self.queued.clear();
+                // A caller that looks at the result of each step must not pay for the whole set each time.
+                if let Some(root) = self.base.as_mut().filter(|_| op == SetOp::Union) {
+                    Arc::make_mut(root).unite(&operand);
+                    operand.widen(&mut bounds, 0);
+                    self.base_bounds = Some(bounds);
+                    return;
+                }
             }
             self.queued.push((op, operand));
         }

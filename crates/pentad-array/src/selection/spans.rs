@@ -18,7 +18,7 @@ const MAX_EXPANSION: u64 = 1 << 26;
 pub(crate) type Tree = Option<Arc<Level>>;
 
 /// The ranges of one axis. It is never empty.
-#[derive(Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Level {
     /// The number of elements, saturating.
     pub count: u64,
@@ -43,6 +43,10 @@ impl Span {
     pub fn weight(&self) -> u64 {
         self.below.as_ref().map_or(1, |below| below.count)
     }
+
+    fn count(&self) -> u64 {
+        self.weight().saturating_mul(self.end - self.start)
+    }
 }
 
 impl Level {
@@ -60,6 +64,48 @@ impl Level {
         }
         self.blocks = self.blocks.saturating_add(below.as_ref().map_or(1, |below| below.blocks));
         self.spans.push(Span { start: range.start, end: range.end, before, below });
+    }
+
+    /// Adds the elements of `other`, and rebuilds only the spans that touch it.
+    pub fn unite(&mut self, other: &Self) {
+        let (start, end) = (other.spans[0].start, other.spans[other.spans.len() - 1].end);
+        let touched =
+            self.spans.partition_point(|span| span.end < start)..self.spans.partition_point(|span| span.start <= end);
+        let (old, first) = (Self::totals(&self.spans[touched.clone()]), touched.start);
+        let len = match (&mut self.spans[touched.clone()], &other.spans[..]) {
+            ([Span { start: from, end: to, below: Some(below), .. }], [Span { below: Some(more), .. }])
+                if (*from, *to) == (start, end) =>
+            {
+                Arc::make_mut(below).unite(more);
+                1
+            }
+            (spans, more) => {
+                let merged = sweep(spans, SetOp::Union, more).expect("a union is not empty");
+                self.spans.drain(touched);
+                self.spans.insert_many(first, merged.spans.iter().cloned());
+                merged.spans.len()
+            }
+        };
+        let new = Self::totals(&self.spans[first..first + len]);
+        // What has saturated stays so.
+        let update =
+            |total: u64, old: u64, new| if total == u64::MAX { total } else { (total - old).saturating_add(new) };
+        let [count, blocks] = [update(self.count, old[0], new[0]), update(self.blocks, old[1], new[1])];
+        let mut before =
+            first.checked_sub(1).map_or(0, |at| self.spans[at].before.saturating_add(self.spans[at].count()));
+        let (changed, later) = self.spans[first..].split_at_mut(len);
+        for span in changed {
+            (span.before, before) = (before, before.saturating_add(span.count()));
+        }
+        later.iter_mut().for_each(|span| span.before = span.before.saturating_add(count - self.count));
+        (self.count, self.blocks) = (count, blocks);
+    }
+
+    /// The elements and the boxes in `spans`.
+    fn totals(spans: &[Span]) -> [u64; 2] {
+        spans.iter().fold([0; 2], |[count, blocks], span| {
+            [count.saturating_add(span.count()), blocks.saturating_add(span.below.as_ref().map_or(1, |it| it.blocks))]
+        })
     }
 
     pub fn finish(self) -> Tree {

@@ -56,6 +56,30 @@ fn parts_pair_the_selections_in_order() {
 }
 
 #[test]
+fn a_strip_moves_what_its_parts_would() {
+    let mut strips = 0;
+    for seed in 0..1500 {
+        let rng = &mut Rng::with_seed(seed);
+        let dims = model::dims(rng);
+        let chunk: Vec<_> = dims.iter().map(|&dim| rng.u64(1..=dim.div_ceil(3))).collect();
+        let (file, in_file) = model::any(rng, &dims);
+        let (memory_dims, (memory, _)) = model::partner(rng, &file, in_file.len() as u64);
+        let plan = Plan::new(&file, &dims, &chunk, &memory, &memory_dims).unwrap();
+        for (first, len) in plan.parts().map(|part| (part.index(), part.strip_len())).filter(|strip| strip.1 > 1) {
+            let chunks: Vec<_> = std::iter::repeat_with(|| rng.u8(1..)).take(len * size(&chunk) as usize).collect();
+            let [mut together, mut apart] = [(); 2].map(|()| vec![0; size(&memory_dims) as usize]);
+            Output::new(&plan, &mut together, 1).claim_strip(first, len).scatter(&chunks, 0);
+            for (index, chunk) in (first..).zip(chunks.chunks(size(&chunk) as usize)) {
+                plan.part(index).scatter(chunk, 0, &mut apart, 1);
+            }
+            assert_eq!(together, apart, "seed {seed}");
+            strips += 1;
+        }
+    }
+    assert!(strips > 100);
+}
+
+#[test]
 fn threads_that_share_a_point_take_turns() {
     let memory = Selection::points(1, [1; 64]).unwrap();
     let plan = Plan::new(&Selection::All, &[64], &[1], &memory, &[3]).unwrap();

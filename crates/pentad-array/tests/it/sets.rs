@@ -44,6 +44,23 @@ fn selections_match_the_model() {
 }
 
 #[test]
+fn a_union_is_the_same_whether_or_not_each_step_is_looked_at() {
+    for seed in 0..400 {
+        let rng = &mut Rng::with_seed(seed);
+        let dims = model::dims(rng);
+        let [mut watched, mut unwatched] = [Selection::None, Selection::None];
+        for _ in 0..8 {
+            let slab = Selection::from_slices(model::slices(rng, &dims)).unwrap();
+            for selection in [&mut watched, &mut unwatched] {
+                selection.combine(pentad_array::SetOp::Union, &slab, &dims).unwrap();
+            }
+            assert_eq!(watched.count(&dims), positions(&watched, &dims).len() as u64, "seed {seed}");
+        }
+        assert_eq!((&watched, watched.bounds(&dims)), (&unwatched, unwatched.bounds(&dims)), "seed {seed}");
+    }
+}
+
+#[test]
 fn projections_match_the_model() {
     for seed in 0..1200 {
         let rng = &mut Rng::with_seed(seed);

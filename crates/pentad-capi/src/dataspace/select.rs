@@ -134,7 +134,11 @@ pub fn H5Sselect_elements(
     match (operation, &mut space.selection) {
         (H5S_SELECT_APPEND, Selection::Points(points)) => points.append(coordinates)?,
         (H5S_SELECT_PREPEND, Selection::Points(points)) => points.prepend(coordinates)?,
-        (H5S_SELECT_SET | H5S_SELECT_APPEND | H5S_SELECT_PREPEND, old) => *old = Selection::points(rank, coordinates)?,
+        (H5S_SELECT_SET | H5S_SELECT_APPEND | H5S_SELECT_PREPEND, old) => {
+            let mut copy = pentad_array::pages::roomy_vec(coordinates.len()).unwrap_or_default();
+            copy.extend_from_slice(coordinates);
+            *old = Selection::points(rank, copy)?;
+        }
         _ => return Err(invalid_operation()),
     }
     Ok(())

@@ -32,7 +32,7 @@ fn parts(descriptor: &[u8], item: Item) -> (usize, *mut c_void) {
 const WORD: usize = size_of::<usize>();
 
 impl Pointers<'_> {
-    /// Copies `data` into a new block, with zeros up to `size`.
+    /// Copies `data` into a new block, of `size` bytes, with a zero after it if there is room.
     #[inline]
     fn keep(&self, data: &[u8], size: usize) -> Result<usize> {
         let block = match self.allocate {
@@ -46,7 +46,9 @@ impl Pointers<'_> {
         // SAFETY: the block is new, and has `size` bytes, which is no fewer than `data` has.
         unsafe {
             block.cast::<u8>().copy_from_nonoverlapping(data.as_ptr(), data.len());
-            block.cast::<u8>().add(data.len()).write_bytes(0, size - data.len());
+            if size > data.len() {
+                block.cast::<u8>().add(data.len()).write(0);
+            }
         }
         Ok(block.expose_provenance())
     }
@@ -107,6 +109,10 @@ impl Source for Pointers<'_> {
     fn load_reference(&mut self, descriptor: &[u8], kind: ReferenceKind) -> pentad_array::Result<Reference> {
         Ok(reference::load(descriptor, kind, self.home)?)
     }
+
+    fn twin(&self) -> Option<Box<dyn Source + Send + '_>> {
+        Some(Box::new(*self))
+    }
 }
 
 impl Sink for Pointers<'_> {
@@ -129,5 +135,48 @@ impl Sink for Pointers<'_> {
         descriptor: &mut [u8],
     ) -> pentad_array::Result<()> {
         Ok(reference::store(value, kind, self.home, descriptor)?)
+    }
+
+    fn twin(&self) -> Option<Box<dyn Sink + Send + '_>> {
+        // The program's own allocator need not be ready for threads.
+        self.allocate.0.is_none().then(|| Box::new(ManyBlocks::default()) as _)
+    }
+}
+
+/// Blocks from libc's allocator, for a long transfer.
+#[derive(Default)]
+struct ManyBlocks {
+    /// About how many more bytes the allocator has at hand.
+    ready: usize,
+}
+
+impl ManyBlocks {
+    /// Makes the allocator grow its heap, and the system supply the pages, in one step and not page by page.
+    #[inline(never)]
+    fn stock_up(&mut self) {
+        // From 128 KiB on, glibc would map the block apart from its heap.
+        self.ready = 112 << 10;
+        let block = std::hint::black_box(Vec::<u8>::with_capacity(self.ready));
+        pentad_array::pages::fault_in(block.as_ptr().addr(), self.ready);
+    }
+}
+
+impl Sink for ManyBlocks {
+    fn store(&mut self, data: Option<&[u8]>, item: Item, descriptor: &mut [u8]) -> pentad_array::Result<()> {
+        if self.ready == 0 {
+            self.stock_up();
+        }
+        self.ready =
+            self.ready.saturating_sub(data.map_or(0, |data| (data.len() + 1 + WORD).next_multiple_of(16).max(32)));
+        Pointers::default().store(data, item, descriptor)
+    }
+
+    fn store_reference(
+        &mut self,
+        value: &Reference,
+        kind: ReferenceKind,
+        descriptor: &mut [u8],
+    ) -> pentad_array::Result<()> {
+        Pointers::default().store_reference(value, kind, descriptor)
     }
 }

@@ -77,7 +77,7 @@ pub(super) fn copy_chunks(
 
 impl Dataset {
     /// Whether any thread may read and write its elements.
-    pub(crate) fn is_parallel(&self) -> bool {
+    pub fn is_parallel(&self) -> bool {
         self.shared().backing().is_some_and(|backing| backing.is_parallel())
     }
 

@@ -58,7 +58,8 @@ impl Core {
             return Err(Error::invalid("a numbered transaction is committed by finishing it").in_file(&self.name));
         }
         self.check_writable()?;
-        self.poison.guard(|| self.write_and_commit(committed, occasion)).map_err(|error| self.poison(error))
+        self.poison.guard(|| self.write_and_commit(committed, occasion)).map_err(|error| self.poison(error))?;
+        self.poison.take_setback()
     }
 
     pub(super) fn finish(&self) -> Result<()> {

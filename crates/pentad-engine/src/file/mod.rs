@@ -331,6 +331,12 @@ impl Core {
         self.poison.cause().map_or(Ok(()), |cause| Err(Error::from(ErrorKind::Poisoned(cause)).in_file(&self.name)))
     }
 
+    /// Has the next commit report that a change had no effect, and go ahead with the others.
+    #[cold]
+    pub(crate) fn note_setback(&self, cause: Error) {
+        self.poison.note_setback(cause.in_file(&self.name));
+    }
+
     /// Rules out committing what has changed since the last flush, because of `cause`.
     #[cold]
     pub(crate) fn poison(&self, cause: Error) -> Error {

@@ -4,11 +4,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
 
+use crate::{Error, Result};
+
 /// Why what has changed since the last flush must not be committed. Only a rollback clears it.
 #[derive(Default)]
 pub(super) struct Poison {
     is_set: AtomicBool,
     cause: Mutex<Option<String>>,
+    /// Why a change that was accepted had no effect. That spoils no other, so the next commit only reports it.
+    setback: Mutex<Option<Error>>,
 }
 
 impl Poison {
@@ -25,6 +29,15 @@ impl Poison {
     pub fn clear(&self) {
         self.is_set.store(false, Ordering::Release);
         self.cause.lock().take();
+        self.setback.lock().take();
+    }
+
+    pub fn note_setback(&self, error: Error) {
+        self.setback.lock().get_or_insert(error);
+    }
+
+    pub fn take_setback(&self) -> Result<()> {
+        self.setback.lock().take().map_or(Ok(()), Err)
     }
 
     /// Runs `work`, and is set if that panics.

@@ -139,7 +139,11 @@ impl Transaction {
         };
         // Those who wait go on to wait for the gate.
         underway.ended.get_or_init(|| ());
-        let outcome = if keeps { file.commit(&mut committed, Occasion::Flush) } else { Ok(()) };
+        let mut commit = || {
+            file.check_writable().and_then(|()| dataset::settle_all(file)).and_then(|()| file.poison.take_setback())?;
+            file.commit(&mut committed, Occasion::Flush)
+        };
+        let outcome = if keeps { commit() } else { Ok(()) };
         if keeps && outcome.is_ok() {
             return Ok(());
         }

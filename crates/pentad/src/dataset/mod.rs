@@ -268,6 +268,10 @@ impl Container for Dataset {
         (!self.is_collective).then(|| self.inner.chunk_dims().map_or(1, |chunk| chunk[0]))
     }
 
+    fn parallel(&self) -> Option<&pentad_engine::Dataset> {
+        Some(&self.inner).filter(|inner| !self.is_collective && inner.is_parallel())
+    }
+
     #[inline]
     fn read_bytes(&self, elements: &Elements, memory: MemoryMut) -> Result<()> {
         if self.verifies { self.inner.read(elements, memory) } else { self.inner.read_unverified(elements, memory) }

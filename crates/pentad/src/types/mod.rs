@@ -42,7 +42,7 @@ pub type VarLenAscii = BString;
 pub type TypeDescriptor = Datatype;
 
 /// A type that can be written. Derive [`H5Type`](macro@crate::H5Type) to get it.
-pub trait Element: Sized {
+pub trait Element: Sized + Sync {
     /// The size of [`datatype`](Self::datatype), which is how many bytes [`encode`](Self::encode) gives.
     const SIZE: usize;
 
@@ -89,7 +89,7 @@ pub trait Element: Sized {
 /// #[derive(pentad::H5Type)]
 /// enum Shape { Circle(f32) }
 /// ```
-pub trait H5Type: Element {
+pub trait H5Type: Element + Send {
     /// Takes a value from its bytes.
     fn decode(input: &mut Reader) -> Result<Self>;
 

@@ -186,3 +186,25 @@ fn references_lead_to_the_same_places() -> Result<()> {
     assert_fails(file.dereference(&ObjectReference::default()), "null");
     Ok(())
 }
+
+#[test]
+fn many_values_move_in_pieces_and_keep_their_order() -> Result<()> {
+    let scratch = Scratch::new();
+    let words: Vec<_> = (0..150_000).map(|number: usize| number.to_string().repeat(number % 4)).collect();
+    let pairs: Vec<_> = (0..300_000).map(|number| (number as u8, f64::from(number))).collect();
+    let file = scratch.create();
+    file.new_dataset_builder().with_data(&words).create("words")?;
+    file.new_dataset_builder().with_data(&pairs).chunk(7000).create("pairs")?;
+    file.close()?;
+    scratch.h5py(
+        "
+        assert list(f['words'].asstr()[:]) == [str(n) * (n % 4) for n in range(150_000)]
+        assert (f['pairs'][:]['1'] == np.arange(300_000)).all()
+        f['theirs'] = f['words'][:]",
+    );
+    let (file, mut found) = (scratch.open(), vec![(0, 0.0); pairs.len()]);
+    assert!(file.dataset("theirs")?.read_raw::<String>()? == words);
+    file.dataset("pairs")?.read_into_raw(&mut found)?;
+    assert!(found == pairs);
+    Ok(())
+}

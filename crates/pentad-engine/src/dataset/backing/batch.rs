@@ -59,6 +59,11 @@ impl Batch {
         Ok(&mut self.bytes[start..self.used])
     }
 
+    /// The last `size` bytes of the room that it has given.
+    pub fn tail(&mut self, size: usize) -> &mut [u8] {
+        &mut self.bytes[self.used - size..self.used]
+    }
+
     /// Adds a chunk of a dataset of `dims`, through the filters if it passes through them.
     pub fn encode(
         &mut self,

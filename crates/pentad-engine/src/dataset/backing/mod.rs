@@ -201,6 +201,12 @@ impl Backing {
         (if self.has_filters() { 128 << 10 } else { 512 << 10 } / self.block_bytes).clamp(1, 1024)
     }
 
+    /// Whether neighbouring blocks are best copied together, row by row.
+    #[inline]
+    pub fn moves_in_strips(&self) -> bool {
+        !self.has_filters() && (self.block_bytes as u64) < CALL_COST
+    }
+
     /// How many are worth writing at once. File systems do best with long runs.
     #[inline]
     pub fn blocks_per_write(&self, bytes: usize) -> usize {
@@ -245,7 +251,7 @@ impl Backing {
     /// Runs `look` on the index, under the metadata lock.
     #[inline]
     pub fn view<T>(&self, look: impl FnOnce(&mut Meta, &ChunkIndex) -> Result<T>) -> Result<T> {
-        let index = self.index().lock();
+        let index = pool::take_turn(self.index());
         self.core.view(|meta| look(meta, &index))
     }
 

@@ -1,7 +1,8 @@
 //! Writing blocks back: behind the caller once they are used up, and otherwise when they must leave.
 //!
 //! Workers compress and write, but space is always allocated here and in order, so the file's layout does not
-//! depend on timing. Any failure loses written data, and so poisons the file that owns the block.
+//! depend on timing. A failure loses written data, and so poisons the file that owns the block. But what was written
+//! to part of a damaged chunk could never be read anyway: that chunk stays as it is, and the next commit says so.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -10,12 +11,13 @@ use pentad_format::Dims;
 use smallvec::SmallVec;
 
 use super::entries::{Content, Queue, Slot};
+use super::writing::Manner;
 use super::{Block, Cache};
-use crate::Result;
 use crate::dataset::backing::{Backing, Batch, CALL_COST, Ranges};
 use crate::dataset::scratch::Scratch;
 use crate::index::chunks::ChunkRecord;
 use crate::pool::{self, Task};
+use crate::{Error, ErrorKind, Result};
 
 /// Used-up blocks beyond this many bytes leave even if the present request touched them.
 const RIPE_BYTES: usize = 4 << 20;
@@ -43,6 +45,8 @@ struct Traveller {
     old: Option<ChunkRecord>,
     /// Without filters, where it goes.
     address: u64,
+    /// Whether the rest of its chunk turned out to be damaged.
+    is_refused: bool,
 }
 
 impl Cache {
@@ -98,7 +102,7 @@ impl Cache {
         while !self.departures.is_empty() {
             self.land_oldest()?;
         }
-        self.settled = self.request;
+        (self.settled, self.manner) = (self.request, Manner::Unknown);
         self.request += 1;
         Ok(())
     }
@@ -125,7 +129,7 @@ impl Cache {
     fn send(&mut self, slots: &[Slot], is_for_good: bool, is_awaited: bool) -> Result<()> {
         self.backing.core.check_writable()?;
         let sent = self.board(slots, is_for_good).and_then(|trip| {
-            if is_awaited || !self.backing.is_parallel() {
+            if is_awaited || !self.has_use_for_workers() {
                 return self.land(trip.travel(&self.backing)?);
             }
             let backing = Arc::clone(&self.backing);
@@ -154,6 +158,7 @@ impl Cache {
                 destination,
                 old: None,
                 address: 0,
+                is_refused: false,
             });
             self.entries.requeue(slot, Queue::Away);
         }
@@ -185,11 +190,15 @@ impl Cache {
             self.backing.place_chunks(&mut batch)?;
             batch.write(&self.backing, &[])?;
         }
-        for Traveller { slot, mut block, destination, .. } in trip.travellers {
+        for Traveller { slot, mut block, destination, is_refused, .. } in trip.travellers {
             block.dirty.clear();
             self.entries[slot].content = Content::Held(block);
             self.entries[slot].request = self.request;
             self.entries.requeue(slot, destination);
+            self.entries[slot].is_sound = !is_refused;
+            if is_refused {
+                self.evict(slot);
+            }
         }
         Ok(())
     }
@@ -204,8 +213,18 @@ impl Trip {
 
     fn encode(&mut self, backing: &Backing) -> Result<()> {
         let batch = self.encoded.insert(Batch::default());
-        for Traveller { coords, block, old, .. } in &mut self.travellers {
-            block.complete(backing, coords, &self.dims, *old)?;
+        for Traveller { coords, block, old, is_refused, .. } in &mut self.travellers {
+            match (block.complete(backing, coords, &self.dims, *old), *old) {
+                (Err(error), Some(old))
+                    if matches!(error.kind(), ErrorKind::Filter(_) | ErrorKind::Checksum { .. }) =>
+                {
+                    let why = format!("writing part of it had no effect, since {error}");
+                    backing.core.note_setback(Error::damaged("chunk", old.address, why));
+                    *is_refused = true;
+                    continue;
+                }
+                (outcome, _) => outcome?,
+            }
             Scratch::with(backing, |scratch| {
                 batch.encode(backing, (coords, &self.dims), block.bytes(), &mut scratch.codec)
             })?;

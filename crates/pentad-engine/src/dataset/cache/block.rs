@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use pentad_array::Pair;
+use pentad_format::Address;
 
 use super::buffers::Buffer;
 use super::coverage::Coverage;
@@ -41,15 +42,17 @@ impl Block {
     /// Records that the elements of `pair` were written.
     #[inline]
     pub fn mark_pair(&mut self, pair: Pair) {
-        if pair.file_stride == pair.length {
-            self.mark(pair.file..pair.file_end());
-        } else {
-            pair.starts().for_each(|(start, _)| self.mark(start..start + pair.length));
-        }
+        self.dirty.insert_pair(pair);
+    }
+
+    /// Where a block with no filters is stored, and the room for that.
+    pub fn landing(&mut self, record: ChunkRecord) -> (Address, &mut [u8]) {
+        let len = self.bytes.len().min(record.size as usize);
+        (record.address, &mut self.bytes_mut()[..len])
     }
 
     /// Supplies the elements that were not written, from the file if they are there.
-    pub(super) fn complete(
+    pub fn complete(
         &mut self,
         backing: &Backing,
         coords: &[u64],

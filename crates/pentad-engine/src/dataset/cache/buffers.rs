@@ -1,6 +1,7 @@
 //! The memory that blocks are kept in. A large cache takes it in huge pages, since faulting in small ones
 //! costs more than reading or decoding their content.
 
+use std::collections::VecDeque;
 use std::ops::{Deref, DerefMut};
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
@@ -14,10 +15,14 @@ use pentad_array::pages;
 use super::budget;
 use crate::Result;
 use crate::meta::zeroed;
+use crate::pool::{self, Task};
 
 const HUGE_PAGE: usize = 2 << 20;
 /// Past the size up to which allocators recycle memory, so that a slab starts untouched and ends with the system.
 const SLAB: usize = 16 * HUGE_PAGE;
+
+/// How many pages ahead a cache that has twice as many has them faulted in.
+const LEAD: usize = 2;
 
 /// Makes and counts the buffers of one cache. Drop it before them, which spares giving back their pages one by one.
 pub(super) struct Buffers {
@@ -37,6 +42,8 @@ struct Stock {
 /// Parts of slabs that take no memory.
 #[derive(Default)]
 struct Unused {
+    /// Workers fault in the pages that come next. They end before the slab does.
+    faults: VecDeque<Task<()>>,
     /// What is left of the latest slab.
     slab: BytesMut,
     /// Former buffers.
@@ -70,7 +77,8 @@ impl Buffers {
     pub fn make(&mut self) -> Result<Buffer> {
         let padded = self.len.checked_next_multiple_of(64).unwrap_or(usize::MAX);
         let is_in_slab = padded.saturating_mul(self.count() + 1) > HUGE_PAGE / 2;
-        let mut bytes = if is_in_slab { self.stock.unused.lock().take(padded)? } else { owned(padded)? };
+        let is_large = padded < HUGE_PAGE && padded * self.count() >= 2 * LEAD * HUGE_PAGE;
+        let mut bytes = if is_in_slab { self.stock.unused.lock().take(padded, is_large)? } else { owned(padded)? };
         bytes.truncate(self.len);
         self.stock.count.fetch_add(1, Relaxed);
         budget::take(self.cost);
@@ -79,12 +87,19 @@ impl Buffers {
 }
 
 impl Unused {
-    fn take(&mut self, len: usize) -> Result<BytesMut> {
+    fn take(&mut self, len: usize, looks_ahead: bool) -> Result<BytesMut> {
         if let Some(bytes) = self.vacant.pop() {
             return Ok(bytes);
         }
         if self.slab.len() < len {
+            self.faults.clear();
             self.slab = slab(len.max(SLAB))?;
+        }
+        let (start, end) = (self.slab.as_ptr().addr(), self.slab.as_ptr().addr() + self.slab.len());
+        let page = start.next_multiple_of(HUGE_PAGE);
+        if looks_ahead && page < start + len && page + (LEAD + 1) * HUGE_PAGE <= end && pool::has_started() {
+            self.faults.drain(..self.faults.len().saturating_sub(LEAD));
+            self.faults.push_back(pool::spawn(move || pages::fault_in(page + LEAD * HUGE_PAGE, HUGE_PAGE)));
         }
         Ok(self.slab.split_to(len))
     }

@@ -6,8 +6,7 @@ use foldhash::HashMap;
 use pentad_format::Dims;
 
 use super::Block;
-use crate::Result;
-use crate::pool::Task;
+use super::ahead::Ticket;
 
 /// The most blocks that are remembered without their content.
 const GHOSTS: usize = 4096;
@@ -24,6 +23,8 @@ pub(super) struct Entry {
     pub rent: u64,
     /// The latest request that touched it.
     pub request: u64,
+    /// Whether the file is known to hold no damaged form of it.
+    pub is_sound: bool,
     pub queue: Queue,
     before: Slot,
     after: Slot,
@@ -33,8 +34,8 @@ pub(super) struct Entry {
 pub(super) enum Content {
     #[default]
     Absent,
-    /// Being decoded ahead of a sweep.
-    Coming(Task<Result<Block>>),
+    /// Being loaded ahead of a sweep.
+    Coming(Ticket),
     Held(Block),
     /// Being written back.
     Leaving,
@@ -85,6 +86,10 @@ impl Entries {
         self.slots.get(coords).copied()
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
     /// The block's entry. A new one is a ghost, and may take the slot of the oldest ghost.
     pub fn find_or_add(&mut self, coords: &[u64]) -> Slot {
         if let Some(slot) = self.find(coords) {
@@ -97,6 +102,7 @@ impl Entries {
             used: 0,
             rent: 0,
             request: 0,
+            is_sound: false,
             queue,
             before: NONE,
             after: NONE,

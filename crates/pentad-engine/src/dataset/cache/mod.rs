@@ -13,6 +13,7 @@ mod buffers;
 mod coverage;
 mod entries;
 mod room;
+mod writing;
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Weak};
@@ -21,16 +22,16 @@ use parking_lot::Mutex;
 use pentad_array::Plan;
 use pentad_format::Dims;
 
-use self::ahead::Sweep;
+use self::ahead::{Sweep, Ticket};
 use self::behind::Departure;
 pub(super) use self::block::Block;
 pub use self::budget::{chunk_cache_budget, set_chunk_cache_budget};
 use self::buffers::{Buffer, Buffers};
 pub(super) use self::coverage::Coverage;
 use self::entries::{Content, Entries, Queue, Slot};
+use self::writing::Manner;
 use super::backing::Backing;
-use crate::Result;
-use crate::pool::Task;
+use crate::{Result, pool};
 
 /// How many times its size a block with no filters must cost, read piecemeal, before it pushes another out.
 const EVICTION_RENT: u64 = 8;
@@ -68,6 +69,7 @@ pub(super) struct Cache {
     free: Vec<Block>,
     departures: VecDeque<Departure>,
     sweep: Sweep,
+    manner: Manner,
     /// The number of the present request.
     request: u64,
     /// The last request before everything was written back.
@@ -94,7 +96,7 @@ pub(super) enum Need {
 /// What the cache has for a reader.
 pub(super) enum Found {
     Held(Arc<Buffer>),
-    Coming(Task<Result<Block>>),
+    Coming(Ticket),
     /// Nothing. With a need, the reader should [`acquire`](Cache::acquire) a block, load it and admit it.
     Missing(Option<Need>),
 }
@@ -127,7 +129,7 @@ impl Cache {
                 free: Vec::new(),
                 departures: VecDeque::new(),
                 sweep: Sweep::default(),
-
+                manner: Manner::Unknown,
                 request: 1,
                 settled: 0,
                 returns_until: 0,
@@ -189,6 +191,22 @@ impl Cache {
         blocks - self.capacity.unwrap_or_else(|| (chunk_cache_budget() / self.buffers.cost()).max(1))
     }
 
+    /// Whether workers may load and store its blocks, and would gain the caller time.
+    fn has_use_for_workers(&self) -> bool {
+        let per_request = self.misses.saturating_mul(self.backing.block_bytes as u64) / self.request;
+        (self.backing.has_filters() || pool::serves_requests_of(per_request)) && self.backing.is_parallel()
+    }
+
+    /// Whether it knows of no block.
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    /// Counts blocks that pass it by.
+    pub fn count_misses(&mut self, count: usize) {
+        self.misses += count as u64;
+    }
+
     /// Starts a request.
     #[inline]
     pub fn begin(&mut self) {
@@ -246,20 +264,6 @@ impl Cache {
         true
     }
 
-    /// Copies `bytes` to position `at` of a block, if that is being written already. It starts a request.
-    #[inline]
-    pub fn write_stretch(&mut self, coords: &[u64], at: u64, count: u64, bytes: &[u8]) -> bool {
-        let Some(slot) = self.entries.find(coords).filter(|&slot| self.is_dirty(slot)) else { return false };
-        let (size, live) = (self.backing.element, self.backing.live(coords, &self.backing.max));
-        let block = self.block(slot);
-        block.bytes_mut()[at as usize * size..][..count as usize * size]
-            .copy_from_slice(&bytes[..count as usize * size]);
-        block.mark(at..at + count);
-        (self.request, self.hits) = (self.request + 1, self.hits + 1);
-        self.touch(slot, count, live, true);
-        true
-    }
-
     /// Looks for a block of which `count` elements are to be read.
     pub fn find(&mut self, coords: &[u64], count: u64, wish: impl FnOnce() -> Wish) -> Result<Found> {
         let known = self.entries.find(coords);
@@ -283,8 +287,8 @@ impl Cache {
         let is_used_up = self.count_use(slot, count, live);
         self.entries.requeue(slot, Queue::Ghosts);
         let entry = &mut self.entries[slot];
-        if let Content::Coming(task) = std::mem::take(&mut entry.content) {
-            return Ok(Found::Coming(task));
+        if let Content::Coming(ticket) = std::mem::take(&mut entry.content) {
+            return Ok(Found::Coming(ticket));
         }
         let need = match wish {
             Wish::Pass | Wish::Note => None,
@@ -308,70 +312,11 @@ impl Cache {
         if !matches!(self.entries[slot].content, Content::Absent) {
             return self.give_back(block);
         }
-        block.is_loaded = true;
+        (block.is_loaded, self.entries[slot].is_sound) = (true, true);
         self.entries[slot].content = Content::Held(block);
         self.entries[slot].request = self.request;
         let is_used_up = self.entries[slot].used >= self.backing.live(coords, &self.dims) && !self.has_returns();
         self.entries.requeue(slot, if is_used_up { Queue::Spent } else { Queue::Live });
-    }
-
-    /// Whether `count` elements of a block with no filters are better written at once, since the block would take new
-    /// memory and has had little written to it. `cost` gives theirs, exactly if it is within some limit.
-    #[inline]
-    pub fn declines(&mut self, coords: &[u64], count: u64, cost: impl FnOnce(u64) -> u64) -> bool {
-        // In a sweep, the blocks that were used up soon give their buffers to the next ones.
-        let is_sweep = [Queue::Spent, Queue::Ripe, Queue::Away].into_iter().any(|queue| self.entries.len(queue) > 0);
-        let has_buffer = is_sweep || self.buffers.count() < 4 || !self.free.is_empty();
-        if has_buffer || self.entries.find(coords).is_some_and(|slot| self.entries[slot].queue != Queue::Ghosts) {
-            return false;
-        }
-        let limit = self.backing.block_bytes as u64 / 4;
-        let cost = cost(limit);
-        cost < limit && {
-            let slot = self.entries.find_or_add(coords);
-            let entry = &mut self.entries[slot];
-            entry.rent += cost;
-            entry.used += if entry.rent < limit { count } else { 0 };
-            entry.rent < limit
-        }
-    }
-
-    /// The block into which `count` elements are about to be written. It is loaded if the writer `needs_old` ones.
-    #[inline]
-    pub fn modify(&mut self, coords: &[u64], count: u64, needs_old: bool) -> Result<&mut Block> {
-        let slot = match self.entries.find(coords) {
-            Some(slot) if matches!(self.entries[slot].content, Content::Held(_)) => {
-                self.hits += 1;
-                slot
-            }
-            _ => self.start_block(coords)?,
-        };
-        // A block that the dataset may grow into is not used up yet.
-        self.touch(slot, count, self.backing.live(coords, &self.backing.max), true);
-        if needs_old { self.completed(slot) } else { Ok(self.block(slot)) }
-    }
-
-    fn start_block(&mut self, coords: &[u64]) -> Result<Slot> {
-        if let Some(slot) = self.entries.find(coords) {
-            self.recall(slot)?;
-            if matches!(self.entries[slot].content, Content::Held(_)) {
-                self.hits += 1;
-                return Ok(slot);
-            }
-        }
-        self.misses += 1;
-        let block = self.acquire(Need::Required)?.expect("a required block is granted");
-        let slot = self.entries.find_or_add(coords);
-        self.entries[slot].content = Content::Held(block);
-        Ok(slot)
-    }
-
-    /// Forgets a block's content, because all of it is about to be replaced in the file.
-    pub fn discard(&mut self, coords: &[u64]) -> Result<()> {
-        let Some(slot) = self.entries.find(coords) else { return Ok(()) };
-        self.recall(slot)?;
-        self.evict(slot);
-        Ok(())
     }
 
     #[inline]

@@ -38,7 +38,8 @@ impl Cache {
         if self.capacity.is_none() && !std::mem::replace(&mut self.is_enrolled, true) {
             budget::enrol(self.me.clone());
         }
-        Ok(Some(Block { bytes: Arc::new(self.buffers.make()?), is_loaded: false, dirty: Coverage::default() }))
+        let dirty = Coverage::in_rows_of(self.backing.block[self.backing.rank() - 1]);
+        Ok(Some(Block { bytes: Arc::new(self.buffers.make()?), is_loaded: false, dirty }))
     }
 
     /// Takes one step towards freeing a block, if `need` allows any.

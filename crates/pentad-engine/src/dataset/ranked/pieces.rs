@@ -135,10 +135,7 @@ impl Assembly {
 
     #[inline]
     pub fn mark(&mut self, pair: Pair) {
-        if pair.file_stride == pair.length {
-            return self.covered.insert(pair.file..pair.file_end());
-        }
-        pair.starts().for_each(|(start, _)| self.covered.insert(start..start + pair.length));
+        self.covered.insert_pair(pair);
     }
 
     /// Takes the elements from position `first` on that were not set from `old`, which holds just those positions.

@@ -62,7 +62,7 @@ pub(super) fn rent(part: &Part, backing: &Backing, is_small_request: bool) -> Wi
     }
 }
 
-impl Reader<'_> {
+impl Reader<'_, '_> {
     /// Reads and delivers blocks of a local file.
     pub(super) fn fetch(&self, mut misses: &[Miss], context: &mut Context) -> Result<()> {
         Scratch::with(self.backing, |Scratch { stored, block, codec, .. }| {
@@ -78,9 +78,16 @@ impl Reader<'_> {
                 } else {
                     let bytes = stored.room((end - record.address) as usize)?;
                     self.reading.read(record.address, bytes)?;
-                    for (miss, own) in misses[..len].iter().filter_map(|miss| Some((miss, miss.record?))) {
-                        let bytes = &bytes[(own.address - record.address) as usize..][..own.size as usize];
-                        self.deliver_stored(miss, (bytes, own.mask), block, codec, context)?;
+                    let mut run = &misses[..len];
+                    while let [miss @ Miss { record: Some(own), .. }, ..] = run {
+                        let (bytes, len) = (&bytes[(own.address - record.address) as usize..], self.strip_len(run));
+                        if len > 1 {
+                            let mut target = self.output.claim_strip(miss.index, len);
+                            target.scatter_converted(bytes, 0, self.conversion, context)?;
+                        } else {
+                            self.deliver_stored(miss, (&bytes[..own.size as usize], own.mask), block, codec, context)?;
+                        }
+                        run = &run[len..];
                     }
                 }
                 misses = &misses[len..];
@@ -102,6 +109,20 @@ impl Reader<'_> {
             }
         }
         (len, end)
+    }
+
+    /// How many of a `run` of stored blocks lie end to end, and can be delivered as a strip.
+    #[inline]
+    fn strip_len(&self, run: &[Miss]) -> usize {
+        let address = |miss: &Miss| miss.record.filter(|_| miss.need.is_none()).map(|record| record.address);
+        let follows = |pair: &[Miss]| {
+            let gap = address(&pair[1]).zip(address(&pair[0])).map(|(next, first)| next - first);
+            pair[1].index == pair[0].index + 1 && gap == Some(self.backing.block_bytes as u64)
+        };
+        if !self.backing.moves_in_strips() || !run.get(..2).is_some_and(follows) {
+            return 1;
+        }
+        1 + run.windows(2).take(self.plan.part(run[0].index).strip_len() - 1).take_while(|pair| follows(pair)).count()
     }
 
     /// Reads and delivers blocks of a remote file, all in one batch.
@@ -172,8 +193,8 @@ impl Reader<'_> {
     fn fetch_plain(&self, miss: &Miss, record: ChunkRecord, room: &mut Room, context: &mut Context) -> Result<()> {
         let (backing, element) = (self.backing, self.backing.element);
         if let Some(mut block) = self.acquire(miss)? {
-            let len = backing.block_bytes.min(record.size as usize);
-            backing.read(record.address, &mut block.bytes_mut()[..len])?;
+            let (address, room) = block.landing(record);
+            backing.read(address, room)?;
             return self.keep(miss.index, block, context);
         }
         let mut target = self.output.claim(miss.index);

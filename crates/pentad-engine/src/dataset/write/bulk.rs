@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use parking_lot::Mutex;
 use pentad_array::{Part, Plan, Selection};
+use pentad_format::Dims;
 use smallvec::SmallVec;
 
 use super::Writer;
@@ -14,6 +15,9 @@ use crate::{Result, pool};
 
 /// About how many bytes with no filters are written at once.
 const RUN: usize = 2 << 20;
+
+/// The most bytes that are gathered as one strip, so that they stay in a processor's own cache.
+const STRIP: usize = 256 << 10;
 
 /// When batches of this many bytes wait for a slow one, they stop waiting.
 const MOST_WAITING: usize = 64 << 20;
@@ -49,16 +53,22 @@ pub(super) fn write(writer: &Writer, backing: &std::sync::Arc<Backing>, dims: &[
     writer.shared.existing_cache().into_iter().for_each(|cache| cache.lock().begin());
 
     let task = |number: usize| {
-        let parts = (number * step..plan.len().min((number + 1) * step)).map(|index| plan.part(index));
+        let (mut index, end) = (number * step, plan.len().min((number + 1) * step));
         let mut partial = SmallVec::<[usize; 8]>::new();
         Scratch::with(backing, |scratch| {
             scratch.batch.clear();
-            for part in parts {
-                if part.covers_chunk() {
-                    add(writer, backing, dims, &part, scratch)?
+            while index < end {
+                let part = plan.part(index);
+                let is_full = part.count() == backing.block_len && backing.moves_in_strips();
+                let len = if is_full { part.strip_len().min(end - index).min(STRIP / backing.block_bytes) } else { 1 };
+                if len > 1 {
+                    add_strip(writer, backing, &plan.strip(index, len), len, &mut scratch.batch)?;
+                } else if part.covers_chunk() {
+                    add(writer, backing, dims, &part, scratch)?;
                 } else {
-                    partial.push(part.index())
+                    partial.push(index);
                 }
+                index += len;
             }
             count(&backing.counters.bypasses, scratch.batch.records.len());
             if let Some(mut cache) = writer.shared.existing_cache().map(Mutex::lock) {
@@ -66,7 +76,7 @@ pub(super) fn write(writer: &Writer, backing: &std::sync::Arc<Backing>, dims: &[
             }
 
             let mut due = SmallVec::<[Batch; 2]>::new();
-            let mut turn = line.lock();
+            let mut turn = pool::take_turn(&line);
             turn.waiting_bytes += scratch.batch.size();
             turn.waiting.insert(number, std::mem::take(&mut scratch.batch));
             while let Some(mut batch) = turn.next_due() {
@@ -75,7 +85,7 @@ pub(super) fn write(writer: &Writer, backing: &std::sync::Arc<Backing>, dims: &[
             }
             drop(turn);
             due.iter().try_for_each(|batch| batch.write(backing, writer.bytes))?;
-            let mut turn = line.lock();
+            let mut turn = pool::take_turn(&line);
             turn.spare.extend(due.into_iter().rev());
             scratch.batch = turn.spare.pop().unwrap_or_default();
             Ok(())
@@ -91,6 +101,16 @@ pub(super) fn write(writer: &Writer, backing: &std::sync::Arc<Backing>, dims: &[
         tasks if tasks > 1 && backing.is_parallel() => pool::try_for_each(tasks, task),
         tasks => (0..tasks).try_for_each(task),
     }
+}
+
+/// Adds `len` full blocks with no filters to the thread's batch.
+fn add_strip(writer: &Writer, backing: &Backing, strip: &Part, len: usize, batch: &mut Batch) -> Result<()> {
+    let (mut coords, last) = (Dims::from_slice(strip.coords()), backing.rank() - 1);
+    for _ in 0..len {
+        batch.room(&coords, backing.block_bytes, 0)?;
+        coords[last] += 1;
+    }
+    writer.gather(strip, batch.tail(len * backing.block_bytes), 0)
 }
 
 /// Adds a block that is written whole to the thread's batch.

@@ -5,7 +5,7 @@ use pentad_array::{Context, Conversion, Memory, Plan, Selection, pages};
 use crate::dataset::Dataset;
 use crate::dataset::read::{Checksums, Request};
 use crate::dataset::shared::State;
-use crate::heap::global::HeapSink;
+use crate::heap::global::{HeapSink, store_many};
 use crate::{Error, Result, pool};
 
 /// About how many bytes are converted at once in a trial. A smaller write is staged instead.
@@ -76,6 +76,21 @@ pub(super) fn stage(
         }
     }
     let mut sink = HeapSink::new(dataset.file());
-    value.pack(datatype, &mut new, Some(&mut sink))?;
+    let is_shared = value.exceptions.is_none() && dataset.file().ranks().is_none();
+    let done = match (&value.source, crate::dataset::first_of_stretch((value.selection, value.dims))) {
+        (Some(source), Some(first)) if is_shared && datatype.is_indirect() && dataset.is_parallel() => {
+            let given = &value.bytes[first * conversion.src_size()..];
+            let done = store_many(dataset.file(), (given, &**source), conversion, (&mut new, datatype))?;
+            Some((&given[done * conversion.src_size()..], done))
+        }
+        _ => None,
+    };
+    match done {
+        Some((rest, done)) => {
+            let (out, context) = (&mut new[done * datatype.size..], &mut value.context(Some(&mut sink)));
+            conversion.run(rest, out, count as usize - done, context)?;
+        }
+        None => value.pack(datatype, &mut new, Some(&mut sink))?,
+    }
     sink.finish().map(|()| (old, new))
 }

@@ -15,7 +15,6 @@ use super::Dataset;
 use super::backing::{Backing, CALL_COST, Home};
 use super::cache::Cache;
 use super::geometry::product;
-use super::scratch::Scratch;
 use super::shared::{Elements, Shared, State};
 use crate::heap::global;
 use crate::{Core, Result, pool};
@@ -170,7 +169,7 @@ impl Writer<'_> {
 
     /// Finds now what would otherwise make a chunk fail later, when that loses more than this write.
     #[inline]
-    fn check(&self, backing: &Backing, dims: &[u64], plan: &Plan) -> Result<()> {
+    fn check(&self, backing: &Arc<Backing>, dims: &[u64], plan: &Plan) -> Result<()> {
         if !backing.is_chunked() {
             return Ok(());
         }
@@ -180,17 +179,25 @@ impl Writer<'_> {
             plan.parts().try_for_each(|part| index.check_place(&backing.chunk_of(part.coords()).0))?;
         }
         drop(index);
-        if !backing.has_filters() || backing.codec.is_complete() {
+        if !backing.has_filters() {
             return Ok(());
         }
         backing.codec.check_writable()?;
-        plan.parts().filter(|part| !part.covers_chunk()).try_for_each(|part| {
-            let Some(record) = backing.locate_one(part.coords(), dims)? else { return Ok(()) };
-            Scratch::with(backing, |Scratch { block, stored, codec, .. }| {
-                let is_filtered = backing.is_filtered_at(part.coords(), dims);
-                backing.load(record, is_filtered, block.room(backing.block_bytes)?, stored, codec)
-            })
-        })
+        if !backing.has_space() || (plan.count() == product(dims) && plan.parts().all(|part| part.covers_chunk())) {
+            return Ok(());
+        }
+        let (mut cache, is_complete) = (self.shared.cache(backing, dims).lock(), backing.codec.is_complete());
+        // A sweep is spared decoding the chunks that it goes on to replace.
+        if is_complete && cache.expects_rest(|| self.selection.bounds(dims).unwrap_or_default()) {
+            return Ok(());
+        }
+        let mut doubtful = Vec::new();
+        for part in
+            plan.parts().filter(|part| !(part.covers_chunk() || (is_complete && cache.is_familiar(part.coords()))))
+        {
+            doubtful.extend_from_slice(part.coords());
+        }
+        if doubtful.is_empty() { Ok(()) } else { cache.examine(&doubtful) }
     }
 
     /// Whether the blocks that are written whole should pass the cache by.
@@ -242,6 +249,11 @@ impl Writer<'_> {
         } else {
             part.for_each(&mut |pair| block.mark_pair(pair));
         }
-        Ok(())
+        // Nothing of the stored chunk is needed, even if the dataset grows before this one is written back.
+        if backing.has_filters() && part.covers_chunk() {
+            block.complete(backing, part.coords(), dims, None)
+        } else {
+            Ok(())
+        }
     }
 }

@@ -4,6 +4,8 @@
 //! variable-length data, which every library copies by value. libhdf5 writes zero, which proves nothing.
 
 mod elements;
+mod load;
+mod many;
 mod references;
 mod sink;
 mod source;
@@ -16,6 +18,7 @@ pub(crate) use pentad_format::global_heap::GlobalId;
 use pentad_format::global_heap::{Collection, MIN_SIZE};
 
 pub(crate) use self::elements::{duplicate, extents, release, release_replaced, share};
+pub(crate) use self::many::store_many;
 pub(crate) use self::sink::HeapSink;
 pub(crate) use self::source::HeapSource;
 use crate::meta::{Meta, Node, Sink, Source};

@@ -1,4 +1,7 @@
-//! Stores variable-length data. A long transfer fills collections of its own, outside the file's lock.
+//! Stores variable-length data. A long transfer fills collections of its own, outside the file's lock, and a
+//! worker writes them.
+
+use std::ops::Range;
 
 use pentad_array::{Item, Sink};
 use pentad_format::datatype::ReferenceKind;
@@ -6,19 +9,24 @@ use pentad_format::global_heap::{Collection, Descriptor, MIN_SIZE};
 use pentad_format::reference::{Element, Reference};
 use pentad_format::{Address, Encoder};
 
+use super::load::{LONE_SIZE, Load, MAX_SIZE};
 use super::{GlobalId, SOLE, UNCOUNTED, insert_counted};
+use crate::pool::{self, Task};
 use crate::{Core, Error, Kind, Result};
 
-/// Whoever wants one object reads its whole collection, so libhdf5 too stops at this size.
-const MAX_SIZE: usize = 64 << 10;
+/// About how many bytes of collections are written at once.
+const LOAD: usize = 512 << 10;
 
 /// The file's side of a write of variable-length data or references. It must not be used under the metadata lock.
 pub(crate) struct HeapSink<'a> {
     file: &'a Core,
     /// The reference count of variable-length data.
     owners: u16,
-    /// A collection that no one else knows of yet.
-    filling: Option<(Address, Collection)>,
+    load: Load,
+    /// The load before, on its way into the file.
+    departure: Option<Task<Result<Load>>>,
+    /// The space of the load's open collection.
+    filling: Option<Range<Address>>,
     /// The room taken since the last [`finish`](Self::finish), apart from `filling`.
     stored: usize,
     scratch: Vec<u8>,
@@ -27,7 +35,15 @@ pub(crate) struct HeapSink<'a> {
 impl<'a> HeapSink<'a> {
     /// For the elements of datasets and attributes. Each descriptor must be stored only once.
     pub fn new(file: &'a Core) -> Self {
-        Self { file, owners: SOLE, filling: None, stored: 0, scratch: Vec::new() }
+        Self {
+            file,
+            owners: SOLE,
+            load: Load::new(file),
+            departure: None,
+            filling: None,
+            stored: 0,
+            scratch: Vec::new(),
+        }
     }
 
     /// For a fill value, whose descriptors are copied along with its message.
@@ -44,21 +60,48 @@ impl<'a> HeapSink<'a> {
         Ok(())
     }
 
-    /// Writes the collection that is being filled, and gives back the space that it does not need.
+    /// Ends the collection that is being filled, and gives back the space that it does not need.
     fn seal(&mut self, is_last: bool) -> Result<()> {
-        let Some((address, mut collection)) = self.filling.take() else { return Ok(()) };
-        let (reserved, size) = (collection.size(), collection.used().max(MIN_SIZE));
-        collection.set_size(size);
+        let Some(Range { start, end }) = self.filling.take() else {
+            return if is_last { self.write_all() } else { Ok(()) };
+        };
+        let (size, room) = self.load.packer.seal();
+        let used = start + size as u64;
         self.stored += size;
-        self.scratch.clear();
-        collection.encode(&mut Encoder::new(&mut self.scratch, self.file.widths()));
-        self.write(address, &self.scratch)?;
+        self.load.place(start..used);
+        // Others may add to a collection only once it is in the store.
+        let is_offered = is_last || room > 0;
+        if is_offered {
+            self.write_all()?;
+        } else if self.load.packer.sealed().len() >= LOAD {
+            self.send()?;
+        }
         self.file.edit(|meta| {
-            if is_last || collection.room() > 0 {
-                meta.global_heap.note_room(address, collection.room());
+            if is_offered {
+                meta.global_heap.note_room(start, room);
             }
-            meta.free(Kind::GlobalHeap, address + size as u64, (reserved - size) as u64)
+            meta.free(Kind::GlobalHeap, used, end - used)
         })
+    }
+
+    /// Has the load written, by a worker where that may be.
+    fn send(&mut self) -> Result<()> {
+        if self.file.ranks().is_some() || self.file.storage.store.driver().traits().calling_thread_only {
+            return self.write_all();
+        }
+        let (empty, storage) = (self.land()?.unwrap_or_else(|| Load::new(self.file)), self.file.storage.clone());
+        let mut load = std::mem::replace(&mut self.load, empty);
+        self.departure = Some(pool::spawn(move || load.write(&storage).map(|()| load)));
+        Ok(())
+    }
+
+    fn land(&mut self) -> Result<Option<Load>> {
+        self.departure.take().map(Task::join).transpose().map_err(|error| self.file.poison(error))
+    }
+
+    fn write_all(&mut self) -> Result<()> {
+        self.land()?;
+        self.load.write(&self.file.storage).map_err(|error| self.file.poison(error))
     }
 
     fn write(&self, address: Address, bytes: &[u8]) -> Result<()> {
@@ -69,12 +112,12 @@ impl<'a> HeapSink<'a> {
         self.file.edit(|meta| meta.allocate(Kind::GlobalHeap, size as u64))
     }
 
-    #[inline]
+    #[inline(always)]
     fn put(&mut self, data: &[u8], owners: u16) -> Result<GlobalId> {
-        if let Some((address, collection)) = &mut self.filling
-            && let Some(index) = collection.insert(data, owners)
+        if let Some(space) = &self.filling
+            && let Some(index) = self.load.packer.push(data, owners)
         {
-            return Ok(GlobalId { collection: *address, index });
+            return Ok(GlobalId { collection: space.start, index });
         }
         self.put_elsewhere(data, owners)
     }
@@ -87,7 +130,7 @@ impl<'a> HeapSink<'a> {
         if widths.length < 8 && lone_size as u64 >> (8 * widths.length) != 0 {
             return Err(Error::limit("a variable-length element is too large for the file's width of lengths"));
         }
-        if lone_size > MAX_SIZE / 4 {
+        if lone_size > LONE_SIZE {
             let address = self.allocate(lone_size)?;
             self.scratch.clear();
             Collection::encode_lone_prefix(data.len(), owners, &mut Encoder::new(&mut self.scratch, widths));
@@ -101,21 +144,14 @@ impl<'a> HeapSink<'a> {
             return self.file.edit(|meta| insert_counted(meta, data, owners));
         }
         let size = (2 * self.stored.max(lone_size)).min(MAX_SIZE);
-        self.filling = Some((self.allocate(size)?, Collection::new(size, widths)));
+        self.filling = Some(self.allocate(size).map(|address| address..address + size as u64)?);
+        self.load.packer.open(size);
         self.put(data, owners)
     }
 
     #[inline]
     fn data(&mut self, data: Option<&[u8]>, item: Item, descriptor: &mut [u8]) -> Result<()> {
-        // libhdf5 keeps an empty string apart from a null one, but not an empty sequence.
-        let Some(data) = data.filter(|data| item == Item::String || !data.is_empty()) else {
-            descriptor.fill(0);
-            return Ok(());
-        };
-        let count = if item == Item::String { data.len() } else { data.len() / item.unit().max(1) };
-        let count = count.try_into().map_err(|_| Error::limit("a variable-length element has 2^32 items or more"))?;
-        Descriptor { count, id: self.put(data, self.owners)? }.encode(descriptor);
-        Ok(())
+        describe(data, item, descriptor, |data| self.put(data, self.owners))
     }
 
     fn reference(&mut self, reference: &Reference, kind: ReferenceKind, descriptor: &mut [u8]) -> Result<()> {
@@ -133,6 +169,25 @@ impl<'a> HeapSink<'a> {
         self.scratch = bytes;
         Ok(())
     }
+}
+
+/// Has `put` keep `data`, unless that is null, and writes its `descriptor`.
+#[inline(always)]
+pub(super) fn describe(
+    data: Option<&[u8]>,
+    item: Item,
+    descriptor: &mut [u8],
+    put: impl FnOnce(&[u8]) -> Result<GlobalId>,
+) -> Result<()> {
+    // libhdf5 keeps an empty string apart from a null one, but not an empty sequence.
+    let Some(data) = data.filter(|data| item == Item::String || !data.is_empty()) else {
+        descriptor.fill(0);
+        return Ok(());
+    };
+    let count = if item == Item::String { data.len() } else { data.len() / item.unit().max(1) };
+    let count = count.try_into().map_err(|_| Error::limit("a variable-length element has 2^32 items or more"))?;
+    Descriptor { count, id: put(data)? }.encode(descriptor);
+    Ok(())
 }
 
 impl Sink for HeapSink<'_> {

@@ -1,8 +1,9 @@
 //! Follows stored descriptors, taking the file's lock only to fetch a collection.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
+use parking_lot::Mutex;
 use pentad_array::{Item, Source};
 use pentad_format::Address;
 use pentad_format::datatype::ReferenceKind;
@@ -10,8 +11,9 @@ use pentad_format::global_heap::{Collection, Descriptor};
 use pentad_format::reference::{Element, Reference};
 
 use super::elements::too_short;
-use super::{GlobalId, missing, read_image};
+use super::{GlobalId, NAME, missing, read_image, read_size};
 use crate::limits::Quota;
+use crate::meta::zeroed;
 use crate::{Core, Error, Result};
 
 /// The first collections of a transfer go through the file's cache. A long one would only flush it.
@@ -24,21 +26,45 @@ const BUDGET: usize = 64 << 20;
 struct Held {
     address: Address,
     collection: Arc<Collection>,
+    /// How many objects have been read since it was taken up, or on the shelf in all.
     reads: usize,
+}
+
+/// The collections that a transfer has left with objects unread.
+#[derive(Default)]
+struct Shelf {
+    unfinished: HashMap<Address, Held>,
+    size: usize,
+}
+
+impl Shelf {
+    fn put_back(&mut self, mut held: Held) {
+        if let Some(old) = self.unfinished.remove(&held.address) {
+            self.size -= old.collection.footprint();
+            held.reads += old.reads;
+        }
+        if held.reads < held.collection.count() {
+            if self.size > BUDGET {
+                *self = Self::default();
+            }
+            self.size += held.collection.footprint();
+            self.unfinished.insert(held.address, held);
+        }
+    }
 }
 
 /// The file's side of a read of variable-length data or references.
 pub(crate) struct HeapSource<'a> {
     file: &'a Core,
     current: Option<Held>,
-    unfinished: HashMap<Address, Held>,
-    unfinished_size: usize,
+    /// Shared with its twins.
+    shelf: OnceLock<Arc<Mutex<Shelf>>>,
     fetches: usize,
     /// How many sequences hold the descriptors that are being followed, and what the outermost may still lead to.
     depth: usize,
     left: Quota,
     quota: Quota,
-    _holds_off_removals: Arc<()>,
+    holds_off_removals: Arc<()>,
 }
 
 impl<'a> HeapSource<'a> {
@@ -49,13 +75,12 @@ impl<'a> HeapSource<'a> {
         Ok(Self {
             file,
             current: None,
-            unfinished: HashMap::default(),
-            unfinished_size: 0,
+            shelf: OnceLock::new(),
             fetches: 0,
             depth: 0,
             left: quota,
             quota,
-            _holds_off_removals: readers,
+            holds_off_removals: readers,
         })
     }
 
@@ -64,7 +89,16 @@ impl<'a> HeapSource<'a> {
         Self::new(file).map(|source| Self { depth: 1, ..source })
     }
 
-    #[inline]
+    /// Says that the transfer is a long one.
+    pub fn pass_cache_by(&mut self) {
+        self.fetches = CACHED_FETCHES;
+    }
+
+    fn shelf(&self) -> &Arc<Mutex<Shelf>> {
+        self.shelf.get_or_init(Arc::default)
+    }
+
+    #[inline(always)]
     fn object(&mut self, id: GlobalId) -> Result<&[u8]> {
         if !self.current.as_ref().is_some_and(|held| held.address == id.collection && held.collection.has(id.index)) {
             self.turn_to(id)?;
@@ -78,34 +112,39 @@ impl<'a> HeapSource<'a> {
 
     #[inline(never)]
     fn turn_to(&mut self, id: GlobalId) -> Result<()> {
-        if let Some(left) = self.current.take().filter(|held| held.reads < held.collection.count()) {
-            if self.unfinished_size > BUDGET {
-                self.unfinished.clear();
-                self.unfinished_size = 0;
-            }
-            self.unfinished_size += left.collection.footprint();
-            self.unfinished.insert(left.address, left);
-        }
-        let kept = self.unfinished.remove(&id.collection);
-        self.unfinished_size -= kept.as_ref().map_or(0, |held| held.collection.footprint());
-        // Another thread may have added the object since the collection was fetched.
-        self.current = Some(match kept.filter(|held| held.collection.has(id.index)) {
-            Some(held) => held,
-            None => Held { address: id.collection, collection: self.fetch(id.collection)?, reads: 0 },
+        let kept = self.current.take().and_then(|left| {
+            let mut shelf = self.shelf().lock();
+            shelf.put_back(left);
+            shelf.unfinished.get(&id.collection).map(|held| held.collection.clone())
         });
+        // Another thread may have added the object since the collection was fetched.
+        let collection = kept.filter(|kept| kept.has(id.index)).map_or_else(|| self.fetch(id.collection), Ok)?;
+        self.current = Some(Held { address: id.collection, collection, reads: 0 });
         Ok(())
     }
 
     fn fetch(&mut self, address: Address) -> Result<Arc<Collection>> {
         self.fetches += 1;
-        let mut image = Vec::new();
+        // Where nobody writes, the bytes cannot change once the lock is let go.
+        let is_still = !self.file.is_writable() && !self.file.storage.is_followed;
+        let (mut image, mut unread) = (Vec::new(), 0);
         let cached = self.file.view(|meta| {
             if self.fetches <= CACHED_FETCHES || meta.is_cached(address) {
                 return meta.get(address, ()).map(Some);
             }
-            image = read_image(&mut meta.source(), address).map_err(|error| error.at(address))?;
+            let source = &mut meta.source();
+            if is_still {
+                unread = read_size(source, address).map_err(|error| error.at(address))?;
+                source.check(NAME, address, unread)?;
+            } else {
+                image = read_image(source, address).map_err(|error| error.at(address))?;
+            }
             Ok(None)
         })?;
+        if unread > 0 {
+            image = zeroed(unread as usize)?;
+            self.file.storage.read(address, &mut image)?;
+        }
         let decode = || Collection::decode(image, self.file.widths()).map_err(|error| Error::from(error).at(address));
         cached.map_or_else(|| decode().map(Arc::new), Ok)
     }
@@ -153,5 +192,10 @@ impl Source for HeapSource<'_> {
 
     fn load_reference(&mut self, descriptor: &[u8], kind: ReferenceKind) -> pentad_array::Result<Reference> {
         self.reference(descriptor, kind).map_err(pentad_array::Error::external)
+    }
+
+    fn twin(&self) -> Option<Box<dyn Source + Send + '_>> {
+        let (shelf, holds_off_removals) = (self.shelf().clone().into(), self.holds_off_removals.clone());
+        Some(Box::new(HeapSource { current: None, shelf, holds_off_removals, ..*self }))
     }
 }

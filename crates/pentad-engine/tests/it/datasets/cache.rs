@@ -161,3 +161,59 @@ fn appending_rows_turns_over_a_few_buffers() {
     assert!(get(&dataset, &Selection::block(&[0, 9], &[4000, 1])).unwrap().into_iter().eq(0..4000));
     close_clean(file);
 }
+
+#[test]
+fn tiles_of_plain_data_are_read_ahead_and_see_what_is_written_meanwhile() {
+    const SIDE: u64 = 700;
+    let folder = tempfile::tempdir().unwrap();
+    let file = create(&folder.path().join("f"), Release::V1_8);
+    let layouts = [("contiguous", DatasetCreation::default()), ("chunked", chunked(&[37, 41], &[]))];
+    for (name, creation) in layouts {
+        let dataset = make(&file, name, &INT, Dataspace::fixed(&[SIDE; 2]), creation).unwrap();
+        let mut model: Vec<i32> = (0..(SIDE * SIDE) as i32).collect();
+        put(&dataset, &Selection::All, &model).unwrap();
+        for (turn, column) in (0..SIDE).step_by(70).enumerate() {
+            for row in (0..SIDE).step_by(50) {
+                let inside = (row..row + 50).flat_map(|row| &model[(row * SIDE + column) as usize..][..70]);
+                assert!(get(&dataset, &Selection::block(&[row, column], &[50, 70])).unwrap().iter().eq(inside));
+                if turn % 3 == 1 && row + 120 < SIDE {
+                    put(&dataset, &Selection::block(&[row + 120, column + 9], &[1, 1]), &[-1]).unwrap();
+                    model[((row + 120) * SIDE + column + 9) as usize] = -1;
+                }
+            }
+        }
+    }
+    close_clean(file);
+}
+
+#[test]
+fn writing_part_of_a_damaged_chunk_is_an_error_that_loses_nothing_else() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("f");
+    let make = "
+        with h5py.File(path, 'w') as f:
+            d = f.create_dataset('d', data=np.zeros(400, 'i4'), chunks=(100,), compression='gzip')
+            d.id.write_direct_chunk((200,), b'this was never deflated')";
+    python(make, &path);
+    let file = modify(&path);
+    let dataset = open(&file, "d", None);
+    let write = |start, len, value| put(&dataset, &Selection::block(&[start], &[len]), &vec![value; len as usize]);
+    write(0, 10, 1).unwrap();
+    fails(write(150, 100, 2), "deflate");
+    file.flush().unwrap();
+
+    // A sweep finds out only when it leaves the chunk incomplete.
+    let sweep = |value| (170..230).step_by(10).try_for_each(|start| write(start, 10, value));
+    let transaction = file.begin().unwrap();
+    sweep(3).unwrap();
+    fails(transaction.commit(), "writing part of it had no effect");
+    assert_eq!(get(&dataset, &Selection::block(&[170], &[1])).unwrap(), [0]);
+    sweep(4).unwrap();
+    fails(file.flush(), "writing part of it had no effect");
+    write(390, 10, 5).unwrap();
+    drop(dataset);
+    file.close().unwrap();
+    let look =
+        "d = h5py.File(path)['d']; print(d[:200].sum(), d[300:].sum(), d.id.read_direct_chunk((200,))[1].decode())";
+    assert_eq!(python(look, &path).trim(), "130 50 this was never deflated");
+}

@@ -1,5 +1,8 @@
 //! Global heap collections, which hold variable-length data, and the descriptors that point into them.
 
+mod packer;
+
+pub use self::packer::Packer;
 use crate::{Address, Decoder, Encoder, Error, Result, Widths};
 
 const NAME: &str = "global heap collection";
@@ -44,6 +47,11 @@ impl Descriptor {
     /// Decodes an element.
     #[inline]
     pub fn decode(element: &[u8], widths: Widths) -> Result<Option<Self>> {
+        if let (8, Ok(bytes)) = (widths.address, element.try_into()) {
+            let fields = u128::from_le_bytes(bytes);
+            let id = GlobalId { collection: (fields >> 32) as u64, index: (fields >> 96) as u32 };
+            return Ok((id.collection != 0 && id.collection != u64::MAX).then_some(Self { count: fields as u32, id }));
+        }
         let mut input = Decoder::new("variable-length element", element, widths);
         let count = input.u32()?;
         Ok(GlobalId::decode(&mut input)?.map(|id| Self { count, id }))
@@ -159,10 +167,7 @@ impl Collection {
         } else {
             self.starts.iter().filter(|&&start| start != 0).for_each(|&start| out.bytes(self.record(start)));
         }
-        if self.size >= self.used + header {
-            out.zeros(8);
-            out.length((self.size - self.used) as u64);
-        }
+        encode_free_space(self.size.saturating_sub(self.used), out);
         out.pad_to(self.size);
     }
 
@@ -263,14 +268,8 @@ impl Collection {
             Some(start) => *start = at + header,
             None => self.starts.push(at + header),
         }
-        let fields = index as u128 | u128::from(owners) << 16 | (data.len() as u128) << 64;
-        self.image.extend_from_slice(&fields.to_le_bytes());
-        if header > 16 {
-            self.image.resize(at + header, 0);
-        }
-        self.image.extend_from_slice(data);
-        self.image.extend_from_slice(&[0; 8]);
-        self.image.truncate(at + need);
+        self.image.resize(at + need, 0);
+        encode_object(index as u16, owners, data, header, &mut self.image[at..]);
         (self.first_vacant, self.count, self.used) = (index + 1, self.count + 1, self.used + need);
         Some(index as u32)
     }
@@ -304,6 +303,26 @@ fn encode_header(size: usize, out: &mut Encoder) {
     out.bytes(b"GCOL\x01\0\0\0");
     out.length(size as u64);
     out.align_from(0);
+}
+
+/// Encodes what starts the `len` free bytes at a collection's end, if there is room for it.
+fn encode_free_space(len: usize, out: &mut Encoder) {
+    if len >= Collection::header_size(out.widths()) {
+        out.zeros(8);
+        out.length(len as u64);
+    }
+}
+
+/// Fills `record` with an object's header of `header` bytes, its `data` and its padding.
+#[inline]
+fn encode_object(index: u16, owners: u16, data: &[u8], header: usize, record: &mut [u8]) {
+    record.last_chunk_mut::<8>().into_iter().for_each(|padding| *padding = [0; 8]);
+    let fields = u128::from(index) | u128::from(owners) << 16 | (data.len() as u128) << 64;
+    record[..16].copy_from_slice(&fields.to_le_bytes());
+    if header > 16 {
+        record[16..header].fill(0);
+    }
+    record[header..][..data.len()].copy_from_slice(data);
 }
 
 /// The size field of the object header that `fields` start with.

@@ -1,15 +1,14 @@
 //! Moving Rust values into and out of the engine's byte buffers.
 
+mod staged;
+
 use ndarray::{Array, ArrayView, Dimension, IxDyn};
-use pentad_array::{Arena, Memory, MemoryMut, Rules, Selection as Elements, Slice, pages};
+use pentad_array::{Memory, MemoryMut, Rules, Selection as Elements, pages};
 use pentad_format::Dims;
 
 use crate::selection::Resolved;
 use crate::types::{Element, Reader, Writer};
 use crate::{Datatype, Error, H5Type, Result, Value, value};
-
-/// The bytes that values without a plain memory layout are encoded in at a time.
-const STAGE: usize = 4 << 20;
 
 /// A dataset or an attribute, as the typed methods see it.
 pub(crate) trait Container {
@@ -19,6 +18,10 @@ pub(crate) trait Container {
     fn rules(&self) -> Rules;
     /// How many rows are best moved together, if it can be moved in pieces.
     fn band(&self) -> Option<u64> {
+        None
+    }
+    /// The dataset, if any thread may move pieces of it.
+    fn parallel(&self) -> Option<&pentad_engine::Dataset> {
         None
     }
     fn read_bytes(&self, elements: &Elements, memory: MemoryMut) -> Result<()>;
@@ -80,76 +83,11 @@ impl<'a> Transfer<'a> {
         Err(Error::invalid(format!("an array of shape {given:?} does not fit the shape {:?}", self.shape)))
     }
 
-    fn too_large(&self) -> Error {
-        Error::limit(format!("there is no memory for {} elements; read them in blocks", self.count))
-    }
-
     fn dimension<D: Dimension>(&self) -> Result<D> {
         let shape: Vec<_> = self.shape.iter().map(|&size| size as usize).collect();
         D::from_dimension(&IxDyn(&shape)).ok_or_else(|| {
             Error::invalid(format!("the shape {shape:?} does not have {} axes", D::NDIM.unwrap_or_default()))
         })
-    }
-
-    /// Calls `each` on consecutive pieces of about `limit` elements, where the selection can be cut into rows.
-    fn in_pieces(&self, limit: usize, each: &mut dyn FnMut(&Elements, usize) -> Result<()>) -> Result<()> {
-        let band = self.container.band().filter(|_| self.count > limit);
-        let whole = |&block: &u64| Slice { start: 0, stride: 1, count: 1, block };
-        let mut slices: Vec<Slice> = match &self.elements {
-            Elements::All if band.is_some() => self.container.dims().iter().map(whole).collect(),
-            Elements::Slab(slab) if band.is_some() => slab.slices().iter().map(Slice::joined).collect(),
-            _ => Vec::new(),
-        };
-        let Some((band, &rows)) = band.zip(slices.first().filter(|rows| rows.count == 1)) else {
-            return each(&self.elements, self.count);
-        };
-        let per_row = self.count as u64 / rows.block;
-        let step = (limit as u64 / per_row / band).max(1) * band;
-        let mut start = rows.start;
-        while start < rows.end() {
-            let end = (start + 1).next_multiple_of(step).min(rows.end());
-            slices[0] = Slice { start, block: end - start, ..rows };
-            each(&Elements::from_slices(slices.iter().copied())?, ((end - start) * per_row) as usize)?;
-            start = end;
-        }
-        Ok(())
-    }
-
-    /// Reads the elements as `datatype`, a piece at a time, and hands each piece to `take`.
-    fn read_staged(&self, datatype: &Datatype, take: &mut dyn FnMut(&[u8], &Arena) -> Result<()>) -> Result<()> {
-        let (mut stage, mut arena) = (Vec::new(), Arena::new());
-        self.in_pieces(STAGE / datatype.size.max(1), &mut |elements, count| {
-            let bytes = self.room(&mut stage, count, datatype.size)?;
-            arena.clear();
-            let memory = MemoryMut::flat(datatype, bytes).with_rules(self.container.rules()).with_sink(&mut arena);
-            self.container.read_bytes(elements, memory)?;
-            take(bytes, &arena)
-        })
-    }
-
-    fn write_staged(
-        &self,
-        datatype: &Datatype,
-        give: &mut dyn FnMut(&mut [u8], &mut Arena) -> Result<()>,
-    ) -> Result<()> {
-        let (mut stage, mut arena) = (Vec::new(), Arena::new());
-        self.container.together(&mut || {
-            self.in_pieces(STAGE / datatype.size.max(1), &mut |elements, count| {
-                let bytes = self.room(&mut stage, count, datatype.size)?;
-                arena.clear();
-                give(bytes, &mut arena)?;
-                let memory = Memory::flat(datatype, bytes).with_rules(self.container.rules()).with_source(&mut arena);
-                self.container.write_bytes(elements, memory)
-            })
-        })
-    }
-
-    fn room<'s>(&self, stage: &'s mut Vec<u8>, count: usize, size: usize) -> Result<&'s mut [u8]> {
-        let len = count.saturating_mul(size);
-        if stage.len() < len {
-            *stage = pages::zeroed_vec(len).ok_or_else(|| self.too_large())?;
-        }
-        Ok(&mut stage[..len])
     }
 
     #[inline]
@@ -160,7 +98,9 @@ impl<'a> Transfer<'a> {
             let memory = MemoryMut::flat(datatype, bytes).with_rules(self.container.rules());
             return self.container.read_bytes(&self.elements, memory);
         }
-        self.read_each(values.iter_mut())
+        self.read_in_pieces(datatype, values, &|bytes, arena, places: &mut [T]| {
+            Reader::unpack(bytes, arena).zip(places).try_for_each(|(value, place)| value.map(|value| *place = value))
+        })
     }
 
     fn read_each<'v, T: H5Type + 'v>(&self, mut places: impl Iterator<Item = &'v mut T>) -> Result<()> {
@@ -183,21 +123,13 @@ impl<'a> Transfer<'a> {
         if let Some(mut values) = T::zeroed(self.count) {
             return self.read_into(&mut values).map(|()| values);
         }
-        let mut values = self.reserve()?;
-        self.read_staged(&T::datatype(), &mut |bytes, arena| {
+        self.collect(&T::datatype(), &|bytes, arena, values| {
             Reader::unpack(bytes, arena).try_for_each(|value| value.map(|value| values.push(value)))
-        })?;
-        Ok(values)
-    }
-
-    fn reserve<T>(&self) -> Result<Vec<T>> {
-        let mut values = Vec::new();
-        values.try_reserve_exact(self.count).map_err(|_| self.too_large())?;
-        Ok(values)
+        })
     }
 
     pub fn read_array<T: H5Type, D: Dimension>(&self) -> Result<Array<T, D>> {
-        Array::from_shape_vec(self.dimension::<D>()?, self.read()?).map_err(|_| self.too_large())
+        Array::from_shape_vec(self.dimension::<D>()?, self.read()?).map_err(|_| too_many(self.count))
     }
 
     pub fn read_scalar<T: H5Type>(&self) -> Result<T> {
@@ -206,15 +138,16 @@ impl<'a> Transfer<'a> {
     }
 
     pub fn read_values(&self) -> Result<Array<Value, IxDyn>> {
-        let (carrier, mut values) = (value::carrier(self.container.stored_type()), self.reserve()?);
-        self.read_staged(&carrier, &mut |bytes, arena| {
+        let carrier = value::carrier(self.container.stored_type());
+        let values = self.collect(&carrier, &|bytes, arena, values| {
             Value::decode_all(&carrier, bytes, arena).map(|piece| values.extend(piece))
         })?;
-        Array::from_shape_vec(self.dimension::<IxDyn>()?, values).map_err(|_| self.too_large())
+        Array::from_shape_vec(self.dimension::<IxDyn>()?, values).map_err(|_| too_many(self.count))
     }
 
     pub fn read_bytes(&self, datatype: &Datatype) -> Result<Vec<u8>> {
-        let mut bytes = pages::zeroed_vec(self.count.saturating_mul(datatype.size)).ok_or_else(|| self.too_large())?;
+        let mut bytes =
+            pages::zeroed_vec(self.count.saturating_mul(datatype.size)).ok_or_else(|| too_many(self.count))?;
         let memory = MemoryMut::flat(plain(datatype)?, &mut bytes).with_rules(self.container.rules());
         self.container.read_bytes(&self.elements, memory).map(|()| bytes)
     }
@@ -228,7 +161,7 @@ impl<'a> Transfer<'a> {
         }
     }
 
-    pub fn write_each<'v, T: Element + 'v>(&self, mut values: impl Iterator<Item = &'v T>) -> Result<()> {
+    pub fn write_each<'v, T: Element + 'v>(&self, mut values: impl Iterator<Item = &'v T> + Send) -> Result<()> {
         self.write_staged(&T::datatype(), &mut |bytes, arena| Writer::pack(&mut values, bytes, arena))
     }
 
@@ -262,6 +195,10 @@ impl<'a> Transfer<'a> {
     pub fn write_plain(&self, datatype: &Datatype, bytes: &[u8]) -> Result<()> {
         self.container.write_bytes(&self.elements, Memory::flat(datatype, bytes).with_rules(self.container.rules()))
     }
+}
+
+fn too_many(count: usize) -> Error {
+    Error::limit(format!("there is no memory for {count} elements; read them in blocks"))
 }
 
 fn plain(datatype: &Datatype) -> Result<&Datatype> {
