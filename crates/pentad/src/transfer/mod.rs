@@ -3,7 +3,7 @@
 mod staged;
 
 use ndarray::{Array, ArrayView, Dimension, IxDyn};
-use pentad_array::{Memory, MemoryMut, Rules, Selection as Elements, pages};
+use pentad_array::{Arena, Memory, MemoryMut, Rules, Selection as Elements, pages};
 use pentad_format::Dims;
 
 use crate::selection::Resolved;
@@ -161,8 +161,19 @@ impl<'a> Transfer<'a> {
         }
     }
 
-    pub fn write_each<'v, T: Element + 'v>(&self, mut values: impl Iterator<Item = &'v T> + Send) -> Result<()> {
-        self.write_staged(&T::datatype(), &mut |bytes, arena| Writer::pack(&mut values, bytes, arena))
+    pub fn write_each<'v, T: Element + 'v>(
+        &self,
+        mut values: impl Iterator<Item = &'v T> + Clone + Send,
+    ) -> Result<()> {
+        let mut all = values.clone();
+        let trial = || {
+            let (mut bytes, mut arena) = (vec![0; T::SIZE], Arena::new());
+            all.try_for_each(|value| {
+                arena.clear();
+                value.encode(&mut Writer::new(&mut bytes, &mut arena))
+            })
+        };
+        self.write_staged(&T::datatype(), trial, &mut |bytes, arena| Writer::pack(&mut values, bytes, arena))
     }
 
     #[inline]
@@ -177,7 +188,13 @@ impl<'a> Transfer<'a> {
     pub fn write_values(&self, mut values: &[Value]) -> Result<()> {
         self.expect_count(values.len())?;
         let carrier = value::carrier(self.container.stored_type());
-        self.write_staged(&carrier, &mut |bytes, arena| {
+        let mut all = values.chunks(256);
+        let trial = || {
+            all.try_for_each(|some| {
+                Value::encode_all(some, &carrier, &mut vec![0; some.len() * carrier.size], &mut Arena::new())
+            })
+        };
+        self.write_staged(&carrier, trial, &mut |bytes, arena| {
             Value::encode_all(
                 values.split_off(..bytes.len() / carrier.size).unwrap_or_default(),
                 &carrier,

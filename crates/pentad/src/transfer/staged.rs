@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use pentad_array::{Arena, Memory, MemoryMut, Selection as Elements, Slice, pages};
+use pentad_array::{Arena, Conversion, Memory, MemoryMut, Selection as Elements, Slice, pages};
 use pentad_engine::pool;
 
 use super::Transfer;
@@ -153,12 +153,25 @@ impl Transfer<'_> {
     }
 
     /// Writes the elements as `datatype`. `give` supplies each piece in turn, while the one before is written.
+    /// With several, `trial` first shows that it will not fail halfway.
     pub(super) fn write_staged(
         &self,
         datatype: &Datatype,
+        trial: impl FnOnce() -> Result<()>,
         give: &mut (dyn FnMut(&mut [u8], &mut Arena) -> Result<()> + Send),
     ) -> Result<()> {
-        let (pieces, [mut ready, mut other]) = (self.pieces(datatype)?, <[Stage; 2]>::default());
+        let (mut pieces, [mut ready, mut other]) = (self.pieces(datatype)?, <[Stage; 2]>::default());
+        if pieces.len() > 1 {
+            // A conversion that fails changes nothing only within one write.
+            let stored = self.container.stored_type().placed(Arena::PLACEMENT);
+            if !datatype.is_equivalent(&stored)
+                && Conversion::new(datatype, &stored, self.container.rules())?.can_fail()
+            {
+                pieces.clear();
+            } else {
+                trial()?;
+            }
+        }
         let mut fill =
             |stage: &mut Stage, count| stage.room(count, datatype).and_then(|(bytes, arena)| give(bytes, arena));
         self.container.together(&mut || {
