@@ -1,5 +1,7 @@
 //! Pentad's records of named versions. `docs/versions.md` gives the layout.
 
+use std::ops::Range;
+
 use crate::{Address, Decoder, Encoder, Result, Widths};
 
 /// Where a record is, and what proves it to be the one that was meant.
@@ -42,6 +44,11 @@ pub struct Run {
 }
 
 impl Run {
+    /// The numbers of its blocks.
+    pub fn numbers(&self) -> Range<u64> {
+        self.first..self.first + self.sums.len() as u64
+    }
+
     /// Each block's number and checksum.
     pub fn blocks(&self) -> impl Iterator<Item = (u64, u64)> {
         (self.first..).zip(self.sums.iter().copied())
@@ -50,7 +57,8 @@ impl Run {
     fn decode(input: &mut Decoder) -> Result<Self> {
         let first = input.u64()?;
         input.require(first < 1 << 52, "a block lies beyond any file")?;
-        Ok(Self { first, sums: decode_list(input, Decoder::u64)? })
+        let size = usize::try_from(input.u64()?).unwrap_or(usize::MAX).saturating_mul(8);
+        Ok(Self { first, sums: input.bytes(size)?.as_chunks().0.iter().map(|&sum| u64::from_le_bytes(sum)).collect() })
     }
 
     fn encode(&self, out: &mut Encoder) {

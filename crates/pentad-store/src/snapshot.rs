@@ -9,7 +9,7 @@ use parking_lot::RwLock;
 
 use crate::device::Device;
 use crate::patches::{Image, Patches};
-use crate::ranges::{Ranges, copy_overlap, split};
+use crate::ranges::{copy_overlap, split};
 use crate::system::FileExt;
 use crate::{Driver, Traits, extent};
 
@@ -79,10 +79,9 @@ impl Pin {
         Ok(())
     }
 
-    pub fn saved_ranges(&self) -> Vec<Range<u64>> {
-        let mut ranges = Ranges::default();
-        self.saved.read().patches.ranges().for_each(|range| ranges.insert(range));
-        ranges.parts(0..u64::MAX).collect()
+    /// Whether all of `range` has been saved.
+    pub fn holds(&self, range: Range<u64>) -> bool {
+        self.saved.read().patches.gaps(range).is_empty()
     }
 
     /// Lays the saved bytes over `buffer`, which belongs at `offset`.

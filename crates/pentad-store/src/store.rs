@@ -251,9 +251,9 @@ impl Store {
         self.with_watch(|watch| watch.is_guarded(range)).unwrap_or(false)
     }
 
-    /// The guarded blocks that were saved since the last call.
+    /// The guarded blocks that were written to since the last call, whose result must have been dropped.
     pub fn take_overwritten(&self) -> Result<Option<Overwritten>> {
-        self.with_watch(Watch::take_overwritten)
+        self.with_watch(|watch| watch.take_overwritten(&self.device))
     }
 
     /// The blocks that may have changed since the last call.

@@ -30,6 +30,15 @@ impl File {
         })
     }
 
+    /// Flushes, and keeps under `name` what `older` shows: an earlier state of this file, which does not change.
+    pub(crate) fn name_image(&self, name: &str, older: &Self) -> Result<()> {
+        self.change_history("no version can be named", || {
+            let present = self.view(|meta| history::checksums(meta, name))?;
+            let earlier = older.view(|meta| history::Earlier::read(meta, &present))?;
+            self.edit(|meta| history::add_earlier(meta, present, earlier))
+        })
+    }
+
     /// Flushes, and frees the space that only this version needs. Files that are open on it go on working.
     pub fn drop_version(&self, name: &str) -> Result<()> {
         self.change_history("no version can be dropped", || self.edit(|meta| history::remove(meta, name)))

@@ -2,12 +2,13 @@
 
 use std::io;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use pentad_format::{Address, checksum_holds};
 use pentad_store::{Driver, Traits};
 
-use super::table::{ABSENT, Table, batches, checksum};
+use super::atlas::{Atlas, PAGE, View, by_page};
+use super::table::{ABSENT, batches, checksum};
 use crate::meta::Meta;
 use crate::storage::Storage;
 use crate::{Error, Result};
@@ -18,9 +19,10 @@ pub(crate) struct Image {
     storage: Arc<Storage>,
     block: u64,
     end: Address,
-    table: Table,
-    /// Where each block is to be found.
-    places: Vec<Address>,
+    atlas: Arc<Atlas>,
+    /// As [`Atlas::view`] takes it.
+    reach: Vec<u64>,
+    pages: Vec<OnceLock<Box<View>>>,
 }
 
 impl Image {
@@ -28,22 +30,28 @@ impl Image {
         let storage = meta.storage.clone();
         let found = meta.history()?.and_then(|history| Some((history, history.position(name)?)));
         let (history, index) = found.ok_or_else(|| Error::not_found("version", name.as_bytes()))?;
-        let (block, table) = (history.block, history.table_after(index + 1));
-        let mut places: Vec<_> = (0..table.0.len() as u64).map(|number| number * block).collect();
-        for saved in &history.saved {
-            for (number, _) in saved.run.blocks().filter(|&(number, sum)| sum != ABSENT && table.get(number) == sum) {
-                places[number as usize] = saved.address + (number - saved.run.first) * block;
-            }
-        }
-        Ok(Self { name: name.into(), storage, block, end: history.versions[index].end, table, places })
+        let (block, end) = (history.block, history.versions[index].end);
+        let mut reach: Vec<_> = history.versions[..=index].iter().map(|version| version.end.div_ceil(block)).collect();
+        (0..index).rev().for_each(|at| reach[at] = reach[at].min(reach[at + 1]));
+        let atlas = history.atlas.get_or_init(|| Arc::new(Atlas::of(history))).clone();
+        let pages = (0..end.div_ceil(block * PAGE)).map(|_| OnceLock::new()).collect();
+        Ok(Self { name: name.into(), storage, block, end, atlas, reach, pages })
+    }
+
+    /// The checksums and the places of some blocks of one page.
+    fn look_up(&self, numbers: &Range<u64>) -> (&[u64], &[Address]) {
+        let (page, first) = ((numbers.start / PAGE) as usize, (numbers.start % PAGE) as usize);
+        let view = self.pages[page].get_or_init(|| self.atlas.view(page, &self.reach));
+        let part = first..first + (numbers.end - numbers.start) as usize;
+        (&view.sums[part.clone()], &view.places[part])
     }
 
     /// Whether the checksums show that both hold the same bytes at these offsets.
     pub fn agrees_with(&self, other: &Self, offsets: Range<u64>) -> bool {
         let (base, end) = (self.storage.base, self.storage.base + self.end.min(other.end));
         (self.block, base) == (other.block, other.storage.base) && base <= offsets.start && offsets.end <= end && {
-            let mut numbers = (offsets.start - base) / self.block..(offsets.end - base).div_ceil(self.block);
-            numbers.all(|number| self.table.get(number) == other.table.get(number))
+            let numbers = (offsets.start - base) / self.block..(offsets.end - base).div_ceil(self.block);
+            by_page(numbers).all(|numbers| self.look_up(&numbers).0 == other.look_up(&numbers).0)
         }
     }
 
@@ -51,18 +59,18 @@ impl Image {
     fn read_blocks(&self, first: u64, buffer: &mut [u8]) -> io::Result<()> {
         let size = self.block as usize;
         let mut rest = buffer;
-        for batch in batches(first..first + (rest.len() / size) as u64, self.block) {
-            let mut number = batch.start as usize;
-            for run in self.places[number..batch.end as usize].chunk_by(|a, b| a + self.block == *b) {
+        for batch in by_page(first..first + (rest.len() / size) as u64).flat_map(|part| batches(part, self.block)) {
+            let (sums, places) = self.look_up(&batch);
+            let mut expected = batch.zip(sums);
+            for run in places.chunk_by(|a, b| a + self.block == *b) {
                 let bytes = rest.split_off_mut(..run.len() * size).unwrap_or_default();
                 self.storage.store.read(self.storage.base + run[0], bytes).map_err(io::Error::other)?;
-                for block in bytes.chunks_mut(size) {
-                    match self.table.0[number] {
+                for (block, (number, &sum)) in bytes.chunks_mut(size).zip(&mut expected) {
+                    match sum {
                         ABSENT => block.fill(0),
-                        sum if !checksum_holds(sum, checksum(block)) => return Err(self.lost(number as u64)),
+                        sum if !checksum_holds(sum, checksum(block)) => return Err(self.lost(number)),
                         _ => {}
                     }
-                    number += 1;
                 }
             }
         }

@@ -1,21 +1,28 @@
 //! Named versions that outlive the process. `docs/versions.md` describes the whole.
 //!
 //! A version is a checksum for each block of the file. A block stays where it is until it is overwritten, and the
-//! commit that does so also stores a copy. Every read is verified, so a change by anyone else never goes unnoticed.
+//! commit that does so also stores a copy. One that is freed becomes its own copy. Every read is verified, so a change by
+//! anyone else never goes unnoticed.
 
+mod atlas;
+mod earlier;
 mod image;
 mod keep;
 mod names;
+mod scan;
 mod table;
 
 use std::ops::Range;
+use std::sync::{Arc, OnceLock};
 
 use pentad_format::history::{Entry, Link, Record, Saved};
 use pentad_format::{Address, Cause, Decoder, checksum_holds};
 use pentad_store::digest;
 
+use self::atlas::Atlas;
+pub(crate) use self::earlier::{Earlier, add_earlier};
 pub(crate) use self::image::Image;
-pub(crate) use self::keep::{keep_early, keep_late};
+pub(crate) use self::keep::{Expected, keep_early, keep_late};
 pub(crate) use self::names::{add, checksums, remove};
 use self::table::Table;
 use crate::meta::Meta;
@@ -30,7 +37,9 @@ pub(crate) struct History {
     records: Vec<Link>,
     pub versions: Vec<Entry>,
     saved: Vec<Saved>,
-    /// The newest version.
+    /// The same, once a version has been opened.
+    atlas: OnceLock<Arc<Atlas>>,
+    /// The newest version. This and what follows serve only a writer.
     newest: Table,
     /// What some version expects in each block's own place, having no copy of it.
     in_place: Table,
@@ -42,8 +51,8 @@ pub(crate) struct History {
 
 impl History {
     fn new(block: u64) -> Self {
-        let (records, versions, saved, newest, in_place) = Default::default();
-        Self { block, records, versions, saved, newest, in_place, named: None, epoch: 0 }
+        let (records, versions, saved, atlas, newest, in_place) = Default::default();
+        Self { block, records, versions, saved, atlas, newest, in_place, named: None, epoch: 0 }
     }
 
     /// Follows the chain of records. In a version's own bytes they read as zeros, so it has no history.
@@ -74,11 +83,11 @@ impl History {
         if !is_uniform || !history.lies_below(meta.space.end()) {
             return Err(Error::damaged(NAME, head, "it describes blocks that the file does not have"));
         }
-        history.derive_tables();
         Ok(Some(history))
     }
 
     fn take_in(&mut self, link: Link, record: Record) {
+        self.atlas.take();
         self.records.push(link);
         self.versions.extend(record.versions);
         self.saved.extend(record.saved);
@@ -87,7 +96,7 @@ impl History {
     fn lies_below(&self, end: Address) -> bool {
         let fits = |version: &Entry| {
             let count = version.end.div_ceil(self.block);
-            version.end <= end && version.changes.iter().all(|run| run.first + run.sums.len() as u64 <= count)
+            version.end <= end && version.changes.iter().all(|run| run.numbers().end <= count)
         };
         self.versions.iter().all(fits) && self.extents().all(|extent| extent.end <= end)
     }
@@ -148,7 +157,8 @@ impl Meta {
             Ok(Some(_)) if self.storage.store.driver().traits().shared => {
                 return Err(Error::unsupported("writing from several processes to a file with named versions"));
             }
-            Ok(Some(history)) => {
+            Ok(Some(mut history)) => {
+                history.derive_tables();
                 self.storage.store.watch(self.storage.base, history.block)?;
                 history.guard(self).map(|()| Some(Box::new(history)))?
             }

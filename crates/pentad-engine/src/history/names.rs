@@ -3,11 +3,13 @@
 use std::time::SystemTime;
 
 use foldhash::HashSet;
+use pentad_format::Address;
 use pentad_format::file_space::Strategy;
 use pentad_format::history::{Entry, Run, Saved};
 
 use super::History;
-use super::table::{ABSENT, Table, batches, checksum, runs};
+use super::scan::scan;
+use super::table::{Table, runs};
 use crate::meta::Meta;
 use crate::object::header;
 use crate::{Error, Kind, Result, space};
@@ -17,9 +19,9 @@ const MOST_BLOCKS: u64 = 1 << 22;
 
 /// The file's blocks, as a version of that name would have them.
 pub(crate) struct Checksums {
-    name: String,
-    block: u64,
-    table: Table,
+    pub(super) name: String,
+    pub(super) block: u64,
+    pub(super) table: Table,
 }
 
 fn check_may_name(meta: &mut Meta, name: &str) -> Result<()> {
@@ -45,53 +47,46 @@ pub(crate) fn checksums(meta: &mut Meta, name: &str) -> Result<Checksums> {
     let (storage, end) = (meta.storage.clone(), meta.space.end());
     let fitting = (end / MOST_BLOCKS).next_power_of_two().clamp(1 << 12, 1 << 24);
     let block = meta.history.as_ref().map_or(fitting, |history| history.block);
-    let count = end.div_ceil(block);
-    let number = |offset: u64| ((offset - storage.base) / block).min(count);
+    let number = |offset: u64| (offset - storage.base) / block;
     let changed = storage.store.take_changed()?.into_iter().map(|range| number(range.start)..number(range.end));
     let (mut table, stale) = match meta.history.as_mut().and_then(|history| history.named.take()) {
         Some(table) => (table, changed.collect()),
-        None => (Table::default(), Vec::from_iter(Some(0..count))),
+        None => (Table::default(), Vec::from_iter(Some(0..u64::MAX))),
     };
-    table.0.resize(count as usize, ABSENT);
-
-    let mut is_used = vec![true; count as usize];
-    let free = space::free_sections(meta)?.into_iter().map(|free| free.address..free.address + free.size);
-    for unused in free.chain(meta.history.iter().flat_map(|history| history.extents())) {
-        let numbers = unused.start.div_ceil(block)..unused.end / block;
-        is_used.get_mut(numbers.start as usize..numbers.end as usize).unwrap_or_default().fill(false);
-        table.clear(numbers);
-    }
-    let mut bytes = Vec::new();
-    for batch in stale.into_iter().flat_map(|numbers| batches(numbers, block)) {
-        let mut first = batch.start as usize;
-        for run in is_used[first..batch.end as usize].chunk_by(|a, b| a == b) {
-            if run[0] {
-                bytes.resize(run.len() * block as usize, 0);
-                storage.store.read(storage.base + first as u64 * block, &mut bytes)?;
-                table.0[first..].iter_mut().zip(bytes.chunks(block as usize)).for_each(|(sum, it)| *sum = checksum(it));
-            }
-            first += run.len();
-        }
-    }
-    Ok(Checksums { name: name.into(), block, table })
+    scan(meta, block, &mut table, &stale).map(|()| Checksums { name: name.into(), block, table })
 }
 
 /// Makes a version of what [`checksums`] has just read.
 pub(crate) fn add(meta: &mut Meta, Checksums { name, block, table }: Checksums) -> Result<()> {
-    meta.note_change();
-    let mut history = match meta.history.take() {
-        Some(history) => history,
-        None => meta.storage.store.watch(meta.storage.base, block).map(|()| Box::new(History::new(block)))?,
-    };
-    let time = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs());
-    let version = Entry { name, time, end: meta.space.end(), changes: table.changes_since(&history.newest) };
-    history.in_place.expect(&version.changes);
-    history.newest.advance(&version, block);
+    let mut history = History::take(meta, block)?;
+    let version = history.begin(meta, name, meta.space.end(), &table)?;
     history.named = Some(table);
-    history.guard(meta)?;
     history.append(meta, vec![version], Vec::new(), true)?;
     meta.history = Some(history);
     Ok(())
+}
+
+impl History {
+    /// Takes the file's history out to change it, or starts one.
+    pub(super) fn take(meta: &mut Meta, block: u64) -> Result<Box<Self>> {
+        meta.note_change();
+        match meta.history.take() {
+            Some(history) => Ok(history),
+            None => Ok(meta.storage.store.watch(meta.storage.base, block).map(|()| Box::new(Self::new(block)))?),
+        }
+    }
+
+    /// Makes `table` the newest version's, and guards the blocks that it brings. Returns its entry for the record.
+    pub(super) fn begin(&mut self, meta: &Meta, name: String, end: Address, table: &Table) -> Result<Entry> {
+        let time = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs());
+        let version = Entry { name, time, end, changes: table.changes_since(&self.newest) };
+        self.in_place.expect(&version.changes);
+        self.newest.advance(&version, self.block);
+        let offset = |number| meta.storage.base + number * self.block;
+        let needed = runs(version.changes.iter().flat_map(|run| table.present(run.numbers())));
+        meta.storage.store.guard(needed.iter().map(|run| offset(run.first)..offset(run.numbers().end)))?;
+        Ok(version)
+    }
 }
 
 /// Drops a version, frees the copies that only it needed, and writes one record in place of all.

@@ -58,14 +58,25 @@ impl Table {
 
     /// Takes over the blocks that are not absent.
     pub(super) fn expect(&mut self, changes: &[Run]) {
-        for (number, sum) in changes.iter().flat_map(Run::blocks).filter(|&(_, sum)| sum != ABSENT) {
-            self.0.resize(self.0.len().max(number as usize + 1), ABSENT);
-            self.0[number as usize] = sum;
+        for run in changes {
+            self.0.resize(self.0.len().max(run.numbers().end as usize), ABSENT);
+            for (own, &sum) in self.0[run.first as usize..].iter_mut().zip(&run.sums) {
+                *own = if sum == ABSENT { *own } else { sum };
+            }
         }
     }
 
     pub(super) fn changes_since(&self, earlier: &Self) -> Vec<Run> {
-        runs((0..).zip(self.0.iter().copied()).filter(|&(number, sum)| earlier.get(number) != sum))
+        const STRETCH: usize = 256;
+        let differs = |&(first, sums): &(usize, &[u64])| earlier.0.get(first..first + sums.len()) != Some(sums);
+        let stretches = (0..).step_by(STRETCH).zip(self.0.chunks(STRETCH)).filter(differs);
+        let blocks = stretches.flat_map(|(first, sums)| (first as u64..).zip(sums.iter().copied()));
+        runs(blocks.filter(|&(number, sum)| earlier.get(number) != sum))
+    }
+
+    /// Those of the blocks that are not absent.
+    pub(super) fn present(&self, numbers: Range<u64>) -> impl Iterator<Item = (u64, u64)> {
+        numbers.map(|number| (number, self.get(number))).filter(|&(_, sum)| sum != ABSENT)
     }
 
     /// The runs of blocks that are not absent.

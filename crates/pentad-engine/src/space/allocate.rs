@@ -159,6 +159,17 @@ impl Meta {
         self.claim(Kind::Superblock, address..address + len).map(|()| address)
     }
 
+    /// The ranges of the last commit that have been freed since. They still hold their bytes.
+    pub fn newly_freed(&self) -> super::Ranges {
+        self.space.quarantine.latest(self.storage.store.epoch())
+    }
+
+    /// Makes some of the [`newly_freed`](Self::newly_freed) bytes allocated again, as they are.
+    pub fn retain_freed(&mut self, ranges: impl Iterator<Item = Range<Address>>) {
+        self.note_change();
+        self.space.quarantine.withdraw(self.storage.store.epoch(), ranges);
+    }
+
     #[cold]
     pub(super) fn out_of_addresses(&self, len: u64) -> Error {
         let (what, width) = if len > self.space.max_len && self.widths.length < 8 {

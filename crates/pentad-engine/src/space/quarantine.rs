@@ -40,6 +40,29 @@ impl Quarantine {
         }
     }
 
+    /// What was freed in `epoch`, which is the latest.
+    pub fn latest(&self, epoch: u64) -> Ranges {
+        let mut ranges = Ranges::default();
+        self.queue
+            .iter()
+            .rev()
+            .take_while(|entry| entry.0 == epoch)
+            .for_each(|entry| _ = ranges.insert(entry.2.clone()));
+        ranges
+    }
+
+    /// Takes out `ranges`, which are among the [`latest`](Self::latest).
+    pub fn withdraw(&mut self, epoch: u64, ranges: impl Iterator<Item = Range<Address>>) {
+        ranges.for_each(|range| self.all.remove(range));
+        for (_, usage, mut rest) in self.queue.split_off(self.queue.partition_point(|entry| entry.0 < epoch)) {
+            while let Some(found) = self.all.overlap(&rest) {
+                let part = found.start.max(rest.start)..found.end.min(rest.end);
+                rest.end = part.start;
+                self.queue.push_back((epoch, usage, part));
+            }
+        }
+    }
+
     /// Lets out one range that was freed before `epoch`.
     pub fn release(&mut self, epoch: u64) -> Option<(Usage, Range<Address>)> {
         let (_, usage, range) = self.queue.pop_front_if(|first| first.0 < epoch)?;

@@ -146,7 +146,7 @@ impl Context {
         self.attempt(|| {
             let head = commit::revise(&self.container().0, |file, version| match version == self.version() {
                 true => file.name_version(name),
-                false => name_image(file, name, &older),
+                false => file.name_image(name, &older),
             })?;
             Ok(self.buffer().persist(Some(head), true)?)
         })
@@ -174,10 +174,6 @@ impl Context {
         drop(files);
         self.container().0.attempt(|| Ok(self.0.pin.release()?))
     }
-}
-
-fn name_image(_: &File, _: &str, _: &File) -> Result<()> {
-    Err(Error::unsupported("naming a version that is not the newest"))
 }
 
 impl std::fmt::Debug for Context {

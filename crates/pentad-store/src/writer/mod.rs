@@ -309,7 +309,15 @@ impl Writer {
     #[inline]
     fn tell_watch(&mut self, range: &Range<u64>) -> io::Result<()> {
         let Some(mut watch) = self.watch.take() else { return Ok(()) };
-        let outcome = watch.note(range, &|offset, buffer| self.read(offset, buffer));
+        // Live bytes stay in the file until they have been preserved, which is mostly after the owner has read them.
+        let may_wait = |blocks: &Range<u64>| {
+            self.protocol == Protocol::Journalled
+                && blocks.end - blocks.start >= DIRECT
+                && range.end.max(blocks.end) < self.committed_end
+                && intersect(blocks, &self.fence.range()).is_empty()
+                && !self.fresh.overlaps(blocks.clone())
+        };
+        let outcome = watch.note(range, &|offset, buffer| self.read(offset, buffer), may_wait);
         self.watch = Some(watch);
         outcome
     }
@@ -341,10 +349,11 @@ impl Writer {
         }
     }
 
-    /// Saves the stored bytes of `range` for the snapshots that reach them.
+    /// Saves the stored bytes of `range` for the snapshots that reach them, and for the watch.
     fn preserve(&self, range: &Range<u64>) -> io::Result<()> {
-        let mut pins = self.pins.iter().filter_map(Weak::upgrade);
-        pins.try_for_each(|pin| pin.save(range.clone(), &|offset, buffer| self.read_stored(offset, buffer)))
+        let read = &|offset, buffer: &mut [u8]| self.read_stored(offset, buffer);
+        self.watch.iter().try_for_each(|watch| watch.preserve(range, read))?;
+        self.pins.iter().filter_map(Weak::upgrade).try_for_each(|pin| pin.save(range.clone(), read))
     }
 
     /// Overwrites `range` with zeros, as any other write would.

@@ -56,7 +56,7 @@ impl Writer {
             && !self.fence.image.is_empty()
             && live.len() > usize::from(ending.is_some());
 
-        if !self.pins.is_empty() {
+        if !self.pins.is_empty() || self.watch.is_some() {
             let pages = live.iter().map(|&(offset, data)| widen(&extent(offset, data), PAGE));
             let others = blank.iter().map(|&(offset, data)| extent(offset, data)).chain([self.fence.range()]);
             pages.chain(others).try_for_each(|range| self.preserve(&range))?;

@@ -165,9 +165,12 @@ impl Staging {
         self.meeting(range).any(|place| self.pages[place].dirty().any(|dirty| !intersect(&dirty, range).is_empty()))
     }
 
-    /// Whether `range` lies in one page, and is staged throughout.
+    /// Whether `range` is staged throughout.
     pub fn holds(&self, range: &Range<u64>) -> bool {
-        self.place_of(range.start / PAGE * PAGE).is_some_and(|place| self.pages[place].is_dirty_throughout(range))
+        (range.start / PAGE..range.end.div_ceil(PAGE)).all(|number| {
+            let part = intersect(range, &(number * PAGE..(number + 1) * PAGE));
+            self.place_of(number * PAGE).is_some_and(|place| self.pages[place].is_dirty_throughout(&part))
+        })
     }
 
     pub fn overlay(&self, offset: u64, buffer: &mut [u8]) {

@@ -184,3 +184,44 @@ fn the_first_format_stays_readable() {
     assert_eq!(names(&file), ["ones", "twos"]);
     assert!(numbers(&file, "ones").unwrap() == [1; 2000] && numbers(&file, "twos").unwrap() == [2; 2000]);
 }
+
+#[test]
+fn chunks_that_change_throughout_move_and_others_stay() {
+    let scratch = Scratch::new();
+    let (file, mut values, chunk) = (scratch.create(), ramp(), LEN / 8);
+    let x = file.new_dataset_builder().with_data(&values).chunk(chunk).checksums(true).create("x").unwrap();
+    let offsets = || (0..8).map(|number| x.chunk_info(number).unwrap().unwrap().offset).collect::<Vec<_>>();
+    file.name_version("0").unwrap();
+    let mut states = vec![values.clone()];
+    for turn in 1..6 {
+        let (before, size) = (offsets(), file.size());
+        values[turn * chunk..][..chunk + 5000].iter_mut().for_each(|value| *value += 1);
+        assert_fails(file.transaction(|_| x.write_raw(&vec![3; LEN]).and(file.flush())), "a transaction is open");
+        x.write_raw(&values).and_then(|()| file.name_version(&turn.to_string())).unwrap();
+        assert!((0..8).zip(offsets()).all(|(number, offset)| (offset != before[number]) == (number == turn)));
+        assert!(file.size() - size < 4 * (chunk as u64 + 5000) + 50_000, "{}", file.size() - size);
+        states.push(values.clone());
+    }
+    drop(x);
+    file.unlink("x").and_then(|()| file.drop_version("2")).and_then(|()| file.close()).unwrap();
+    scratch.h5py("f['y'] = np.ones(500_000)");
+    let file = File::open_rw(&scratch.path).unwrap();
+    file.new_dataset_builder().with_data(&vec![7; LEN]).create("z").unwrap();
+    for turn in [0, 1, 3, 4, 5] {
+        assert!(numbers(&file, &turn.to_string()).unwrap() == states[turn]);
+        file.drop_version(&turn.to_string()).unwrap();
+    }
+    let report = file.check().unwrap();
+    assert!(report.is_clean() && report.free > 4 * LEN as u64, "{report}");
+}
+
+#[test]
+fn a_block_that_libhdf5_overwrote_and_that_is_put_right_is_kept_again() {
+    let scratch = with_a_version();
+    scratch.h5py("f['x'][100_000] = -1");
+    let file = File::open_rw(&scratch.path).unwrap();
+    let x = file.dataset("x").unwrap();
+    x.write_raw(&ramp()).and_then(|()| file.name_version("second")).unwrap();
+    x.write_raw(&vec![0; LEN]).and_then(|()| file.flush()).unwrap();
+    assert!(numbers(&file, "first").unwrap() == ramp() && numbers(&file, "second").unwrap() == ramp());
+}

@@ -9,6 +9,7 @@ use super::{Backing, Batch, Home};
 use crate::dataset::geometry::{Positions, beyond};
 use crate::dataset::messages::store_layout;
 use crate::dataset::scratch::Scratch;
+use crate::history::Expected;
 use crate::index::chunks::ChunkRecord;
 use crate::meta::{Meta, zeroed};
 use crate::{Kind, Result};
@@ -45,10 +46,14 @@ impl Backing {
         self.edit(&mut self.index().lock(), |meta, index| {
             index.get_many(meta, &batch.coords, &mut batch.old)?;
             let mut has_moved = false;
-            for (record, old) in batch.records.iter_mut().zip(&batch.old) {
+            let stays = |number: usize, size: u64| {
+                let fits = batch.old[number].is_some_and(|old| old.size >= size);
+                fits && !self.has_filters() && batch.moving.binary_search(&number).is_err()
+            };
+            for (number, (record, old)) in batch.records.iter_mut().zip(&batch.old).enumerate() {
                 if let Some(old) = *old {
                     meta.source().check("chunk", old.address, old.size)?;
-                    if self.stays(Some(old), record.size) {
+                    if stays(number, record.size) {
                         record.address = old.address;
                         continue;
                     }
@@ -57,17 +62,27 @@ impl Backing {
                 (record.address, has_moved) = (meta.allocate(Kind::Raw, record.size)?, true);
             }
             if let Some(sums) = &self.sums {
-                let moved = batch.records.iter().zip(&batch.old).filter(|(new, old)| !self.stays(**old, new.size));
-                sums.note_allocated(meta, moved.map(|(new, _)| (new.address, new.size)))?;
+                let moved = batch.records.iter().enumerate().filter(|(number, new)| !stays(*number, new.size));
+                sums.note_allocated(meta, moved.map(|(_, new)| (new.address, new.size)))?;
             }
             if has_moved { index.insert_many(meta, &batch.coords, &batch.records) } else { Ok(()) }
         })
     }
 
-    /// Whether a chunk of `size` bytes is written over the `old` one.
-    #[inline]
-    fn stays(&self, old: Option<ChunkRecord>, size: u64) -> bool {
-        !self.has_filters() && old.is_some_and(|old| old.size >= size)
+    /// Has those of the whole chunks in `batch` move that named versions would otherwise have to copy.
+    pub fn spare_versions(&self, batch: &mut Batch, memory: &[u8]) -> Result<()> {
+        let is_plain = self.is_chunked() && !self.is_split() && !self.has_filters();
+        if !is_plain || !self.core.view(|meta| Ok(Expected::is_worth_asking(meta, self.chunk_bytes)))? {
+            return Ok(());
+        }
+        let expected: Vec<_> = self.view(|meta, index| {
+            let mut old = Vec::new();
+            index.get_many(meta, &batch.coords, &mut old)?;
+            Ok(old.into_iter().map(|old| Expected::at(meta, old?.address, self.chunk_bytes)).collect())
+        })?;
+        let verdicts = batch.blocks(memory).zip(expected).map(|(new, old)| old.is_some_and(|old| old.is_lost_to(new)));
+        batch.moving = verdicts.enumerate().filter_map(|(number, moves)| moves.then_some(number)).collect();
+        Ok(())
     }
 
     fn allocate(&self, meta: &mut Meta, size: u64) -> Result<Address> {

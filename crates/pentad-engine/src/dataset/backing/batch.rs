@@ -13,6 +13,8 @@ pub(in crate::dataset) struct Batch {
     pub records: Vec<ChunkRecord>,
     /// Where each block was before that.
     pub old: Vec<Option<ChunkRecord>>,
+    /// The numbers of the chunks that get new space though their old would do, in order.
+    pub(super) moving: Vec<usize>,
     /// For each block, where the caller's memory holds it; otherwise it is the next in `bytes`.
     lent: Vec<Option<usize>>,
     bytes: Vec<u8>,
@@ -24,6 +26,7 @@ impl Batch {
         self.coords.clear();
         self.records.clear();
         self.old.clear();
+        self.moving.clear();
         self.lent.clear();
         self.used = 0;
     }
@@ -88,6 +91,15 @@ impl Batch {
         self.room(coords, last.len(), mask)?;
         self.bytes.copy_within(last.clone(), last.end);
         Ok(())
+    }
+
+    /// Each block's bytes.
+    pub(super) fn blocks<'a>(&'a self, memory: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
+        let mut own = &self.bytes[..];
+        self.records.iter().zip(&self.lent).map(move |(record, lent)| match lent {
+            Some(start) => &memory[*start..][..record.size as usize],
+            None => own.split_off(..record.size as usize).unwrap_or_default(),
+        })
     }
 
     /// Writes the blocks once they are placed, with neighbours in one piece.

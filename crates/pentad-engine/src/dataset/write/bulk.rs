@@ -75,6 +75,7 @@ pub(super) fn write(writer: &Writer, backing: &std::sync::Arc<Backing>, dims: &[
                 scratch.batch.coords.chunks_exact(dims.len()).try_for_each(|coords| cache.discard(coords))?;
             }
 
+            backing.spare_versions(&mut scratch.batch, writer.bytes)?;
             let mut due = SmallVec::<[Batch; 2]>::new();
             let mut turn = pool::take_turn(&line);
             turn.waiting_bytes += scratch.batch.size();

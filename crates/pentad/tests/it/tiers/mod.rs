@@ -204,3 +204,40 @@ fn a_part_that_does_not_lead_counts_until_the_leader_finishes() -> Result<()> {
     assert_fails(leader.finish(), "a participant gave up its part");
     Ok(())
 }
+
+#[test]
+fn versions_are_kept_under_names_in_any_order() -> Result<()> {
+    let (_folder, path, container, first) = create()?;
+    let mut contexts = vec![first];
+    for number in 2..6 {
+        let transaction = container.start(&contexts[contexts.len() - 1], number)?;
+        match number {
+            2 => drop(transaction.new_dataset_builder().with_data(&grid(2)).create("x")?),
+            _ => transaction.dataset("x")?.write(&grid(2 + number % 2))?,
+        }
+        match number {
+            3 => drop(transaction.new_dataset_builder().with_data(&grid(9)).create("passing")?),
+            4 => transaction.unlink("passing")?,
+            _ => {}
+        }
+        transaction.finish()?;
+        contexts.push(container.acquire(Request::Exact(number))?);
+    }
+    [5, 2, 3, 4, 1].into_iter().try_for_each(|number| contexts[number - 1].keep_as(&number.to_string()))?;
+    drop(contexts);
+    container.close()?;
+
+    let file = File::open_rw(&path)?;
+    file.dataset("x")?.write(&grid(7))?;
+    assert_eq!(file.open_version("3")?.dataset("passing")?.read_2d::<u64>()?, grid(9));
+    for number in [2, 4, 3, 5] {
+        file.flush()?;
+        let version = file.open_version(&number.to_string())?;
+        assert_eq!(version.dataset("x")?.read_2d::<u64>()?, grid(2 + number % 2));
+        assert!(version.check()?.is_sound() && version.link_exists("passing")? == (number == 3));
+        file.drop_version(&number.to_string())?;
+    }
+    assert!(file.open_version("1")?.member_names()?.is_empty());
+    drop(file);
+    assert_sound(&path)
+}
