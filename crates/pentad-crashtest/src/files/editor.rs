@@ -53,6 +53,7 @@ impl Editor {
                 if deflated { builder.deflate(1) } else { builder }
             }
         };
+        // About half the tables have checksums.
         builder.checksums(table.columns.is_multiple_of(2)).create(path)
     }
 

@@ -21,7 +21,8 @@ const VICTIM: &str = "PENTAD_CRASHTEST_VICTIM";
 /// A file takes this many kills, each writer starting from what the last one left.
 const KILLS_PER_FILE: usize = 4;
 
-const FIELD: [usize; 2] = [80, 256];
+/// Its odd width gives it no checksums, to which the write of a killed libhdf5 would be damage.
+const FIELD: [usize; 2] = [80, 257];
 const LOG_COLUMNS: usize = 32;
 
 /// What came of the kills. Pentad found an exact state after each.
