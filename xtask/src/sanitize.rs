@@ -8,9 +8,9 @@ use xshell::{Cmd, Shell, cmd};
 
 use crate::dist;
 
-/// The crates with unsafe code, but for MPI's, and those whose tests drive it hardest.
-const PACKAGES: [&str; 7] =
-    ["pentad", "pentad-array", "pentad-capi", "pentad-cli", "pentad-engine", "pentad-filters", "pentad-store"];
+/// The crates with unsafe code, but for the command and MPI's, and the one whose tests drive it hardest.
+const PACKAGES: [&str; 6] =
+    ["pentad", "pentad-array", "pentad-capi", "pentad-engine", "pentad-filters", "pentad-store"];
 
 /// The C programs of the conformance run that need nothing but the library.
 const PROGRAMS: &str =
@@ -19,7 +19,7 @@ const PROGRAMS: &str =
 /// Naming a target keeps build scripts and macros clear of the sanitizer.
 fn sanitized<'a>(cargo: Cmd<'a>, host: &str) -> Cmd<'a> {
     cargo
-        .args(["--target", host, "--no-default-features", "--config", "profile.dev.package.'*'.opt-level=1"])
+        .args(["--target", host, "--no-default-features", "--config", "profile.dev.package.'*'.opt-level=0"])
         .env("RUSTC_BOOTSTRAP", "1")
         .env("RUSTFLAGS", "-Zsanitizer=address")
         .env("CARGO_TARGET_DIR", target().join("sanitize"))

@@ -1,6 +1,9 @@
 //! Going through a large array in boxes of bounded size.
 
-use pentad_format::Dims;
+use std::ops::Range;
+
+use num_integer::gcd;
+use pentad_format::{Dims, product};
 
 use crate::Region;
 
@@ -19,7 +22,7 @@ impl Blocks {
         let unit = |axis: usize| chunk.map_or(1, |chunk| chunk[axis]).min(dims[axis]).max(1);
         let mut shape: Dims = (0..dims.len()).map(unit).collect();
         for axis in (0..dims.len()).rev() {
-            let room = limit / shape.iter().fold(1_u64, |count, &size| count.saturating_mul(size));
+            let room = limit / product(&shape);
             shape[axis] = shape[axis].saturating_mul(room.max(1)).min(dims[axis].max(1));
             if shape[axis] < dims[axis] {
                 break;
@@ -38,12 +41,12 @@ impl Blocks {
         };
         let mut shape = Self::new(dims, Some(chunk), 1).shape;
         while (0..dims.len()).map(|axis| rereads(axis, shape[axis])).product::<f64>() > 1.1 {
-            let volume = shape.iter().fold(1_u64, |count, &size| count.saturating_mul(size));
+            let len = product(&shape);
             let steps = (0..dims.len()).flat_map(|axis| {
                 let factors = [2, other[axis] / gcd(shape[axis], other[axis])];
                 factors.map(|factor| (axis, shape[axis].saturating_mul(factor).min(dims[axis])))
             });
-            let gains = steps.filter(|&(axis, size)| size > shape[axis] && size <= most / (volume / shape[axis])).map(
+            let gains = steps.filter(|&(axis, size)| size > shape[axis] && size <= most / (len / shape[axis])).map(
                 |(axis, size)| {
                     let saving = rereads(axis, shape[axis]) / rereads(axis, size);
                     (saving.log(size as f64 / shape[axis] as f64), axis, size)
@@ -70,8 +73,10 @@ pub fn halves(region: &Region) -> Option<[Region; 2]> {
     Some([low, high])
 }
 
-fn gcd(a: u64, b: u64) -> u64 {
-    if b == 0 { a } else { gcd(b, a % b) }
+/// The number of elements in a box, or `u64::MAX` if they are more.
+#[inline]
+pub fn volume(region: &[Range<u64>]) -> u64 {
+    region.iter().fold(1, |count, side| count.saturating_mul(side.end.saturating_sub(side.start)))
 }
 
 impl Iterator for Blocks {

@@ -23,7 +23,7 @@ mod runs;
 mod selection;
 
 pub use arena::{Arena, Bounded};
-pub use blocks::{Blocks, halves};
+pub use blocks::{Blocks, halves, volume};
 pub use convert::{
     Context, Conversion, Converter, Converters, Exception, Exceptions, Rules, Strides, Verdict, describe,
 };

@@ -1,6 +1,6 @@
 //! The trait that every filter implements.
 
-use pentad_format::Datatype;
+use pentad_format::{Datatype, product};
 
 use crate::{Buffer, Failure, Parameters};
 
@@ -18,7 +18,7 @@ pub struct ChunkShape<'a> {
 impl ChunkShape<'_> {
     /// The elements in a chunk.
     pub fn element_count(&self) -> u64 {
-        self.dims.iter().fold(1, |count, &dim| count.saturating_mul(dim))
+        product(self.dims)
     }
 
     /// The bytes in a chunk.

@@ -17,6 +17,12 @@ pub const UNLIMITED: u64 = u64::MAX;
 /// One number for each axis, slowest first.
 pub type Dims = SmallVec<[u64; 4]>;
 
+/// The number of elements in an array of `dims`, or `u64::MAX` if they are more.
+#[inline]
+pub fn product(dims: &[u64]) -> u64 {
+    dims.iter().fold(1, |count, &dim| count.saturating_mul(dim))
+}
+
 /// The shape of a dataset or an attribute.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub enum Dataspace {
@@ -104,7 +110,7 @@ impl Dataspace {
     /// The number of elements, saturating.
     #[inline]
     pub fn element_count(&self) -> u64 {
-        if matches!(self, Self::Null) { 0 } else { self.dims().iter().fold(1, |count, &dim| count.saturating_mul(dim)) }
+        if matches!(self, Self::Null) { 0 } else { product(self.dims()) }
     }
 
     /// Says what makes the shape impossible, if anything does.

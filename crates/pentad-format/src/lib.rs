@@ -48,7 +48,7 @@ pub mod reference;
 pub mod superblock;
 
 pub use checksum::{checksum, checksum_holds, lookup3};
-pub use dataspace::{Dataspace, Dims, MAX_RANK, UNLIMITED};
+pub use dataspace::{Dataspace, Dims, MAX_RANK, UNLIMITED, product};
 pub use datatype::Datatype;
 pub use decoder::Decoder;
 pub use encoder::{Encoder, bytes_for};

@@ -96,7 +96,7 @@ impl Selection {
     #[inline]
     pub fn count(&self, dims: &[u64]) -> u64 {
         match self {
-            Self::All => dims.iter().fold(1, |count, &dim| count.saturating_mul(dim)),
+            Self::All => pentad_format::product(dims),
             Self::None => 0,
             Self::Points(points) => points.len() as u64,
             Self::Slab(slab) => slab.count(),

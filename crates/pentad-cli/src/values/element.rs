@@ -12,7 +12,7 @@ use pentad_format::datatype::{Class, Padding, ReferenceKind};
 
 use super::escape::{self, Hex, Table};
 use super::pen::FILLER;
-use super::read::{Batch, has_references};
+use super::read::Batch;
 use super::{Bits, INDENT, Places, Style, Template};
 use crate::console::{Name, Spaces, Text};
 
@@ -102,7 +102,7 @@ impl Writer {
         let is_raw = style.is_raw && !stored.is_indirect();
         let datatype = if is_raw { stored.clone() } else { native_with(stored, Arena::PLACEMENT)? };
         let root = if is_raw { Node::Bytes } else { Node::new(&datatype, &style, level) };
-        Ok(Self { datatype, style, root, references: has_references(stored).then(|| (file.clone(), places.clone())) })
+        Ok(Self { datatype, style, root, references: stored.has_references().then(|| (file.clone(), places.clone())) })
     }
 
     /// Whether an element's text may hold a [`BREAK`](super::BREAK).

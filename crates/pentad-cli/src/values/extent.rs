@@ -3,7 +3,7 @@
 use std::iter::{from_fn, once};
 use std::ops::Range;
 
-use pentad_array::{Blocks, Result, Selection, Slice};
+use pentad_array::{Blocks, Result, Selection, Slice, volume};
 use pentad_format::Dims;
 
 /// The bytes that h5dump reads at a time. It starts no line for the first row of such a strip.
@@ -84,10 +84,6 @@ impl Extent<'_> {
         };
         Parts::Slabs(slabs, None)
     }
-}
-
-fn volume(sides: &[Range<u64>]) -> u64 {
-    sides.iter().map(|side| side.end - side.start).product()
 }
 
 fn boxes(selection: &Selection) -> impl Iterator<Item = Vec<Range<u64>>> {

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use pentad_array::{Arena, MemoryMut, Rules, Selection};
 use pentad_engine::{Attribute, Dataset, File};
 use pentad_format::datatype::Class;
-use pentad_format::{Dataspace, Datatype};
+use pentad_format::{Dataspace, Datatype, product};
 
 use super::Extent;
 use crate::console::Progress;
@@ -116,15 +116,11 @@ impl Batch {
         let bytes = (count as usize).checked_mul(datatype.size).and_then(|size| bytemuck::try_zeroed_vec(size).ok());
         let mut batch = Self { bytes: bytes.context("the elements do not fit in memory")?, arena: Arena::new() };
         // libhdf5's rules would leave the older references as bytes.
-        let rules = if has_references(datatype) { Rules::Lossy } else { Rules::Libhdf5 };
+        let rules = if datatype.has_references() { Rules::Lossy } else { Rules::Libhdf5 };
         let memory = MemoryMut::flat(datatype, &mut batch.bytes).with_rules(rules);
         read(if datatype.is_indirect() { memory.with_sink(&mut batch.arena) } else { memory })?;
         Ok(batch)
     }
-}
-
-pub fn has_references(datatype: &Datatype) -> bool {
-    datatype.contains(&|class| matches!(class, Class::Reference(_)))
 }
 
 /// Calls `change` on each number, string and enumeration in `datatype`.
@@ -142,7 +138,6 @@ pub fn change_leaves(datatype: &mut Datatype, change: &dyn Fn(&mut Datatype)) {
 /// The elements in a batch: whole layers of chunks where those fit, and enough of them for all cores.
 fn batch_limit(dataset: &Dataset, dims: &[u64], size: u64) -> u64 {
     let Some(chunk) = dataset.chunk_dims() else { return (BATCH / size).max(1) };
-    let product = |sizes: &[u64]| sizes.iter().fold(1_u64, |product, &size| product.saturating_mul(size));
     // Axes along which chunks are flat do not make a layer thicker.
     let axis = chunk.iter().position(|&size| size > 1).unwrap_or(dims.len() - 1);
     let layer = product(&dims[axis + 1..]).saturating_mul(chunk[axis]);

@@ -1,11 +1,10 @@
 //! Comparing one box of two arrays.
 
 use parking_lot::Mutex;
-use pentad_array::Region;
+use pentad_array::{Region, volume};
 use pentad_engine::{Result, pool};
 
 use super::Job;
-use super::blocks::volume;
 use super::operand::Loaded;
 use crate::elements::{BATCH, Column, Marking, Scan, Scope};
 use crate::{Difference, Summary};

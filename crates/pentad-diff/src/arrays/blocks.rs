@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 
 use pentad_array::{Blocks, Region};
 use pentad_engine::{Dataset, DatasetCreation, Result};
-use pentad_format::Dims;
+use pentad_format::{Dims, product};
 
 use super::Operand;
 
@@ -20,14 +20,6 @@ const LARGEST_BAND: u64 = 8 << 20;
 
 /// Unfiltered data is as cheap to read in runs of this many bytes as in longer ones.
 const RUN: u64 = 16 << 10;
-
-pub(super) fn volume(region: &Region) -> u64 {
-    region.iter().fold(1, |count, side| count.saturating_mul(side.end - side.start))
-}
-
-fn product(dims: &[u64]) -> u64 {
-    dims.iter().fold(1, |count, &dim| count.saturating_mul(dim))
-}
 
 /// Boxes that cover the arrays and suit the chunks of both.
 pub(super) fn cut(sides: &[Operand; 2], dims: &[u64], is_listed: bool) -> Blocks {

@@ -12,12 +12,12 @@ mod unchanged;
 use std::sync::OnceLock;
 
 use parking_lot::Mutex;
-use pentad_array::Region;
+use pentad_array::{Region, volume};
 use pentad_engine::pool;
 use pentad_format::Dataspace;
 
 use self::block::{Block, State};
-use self::blocks::{Sparse, Twins, volume};
+use self::blocks::{Sparse, Twins};
 use self::list::Listing;
 pub(crate) use self::operand::Operand;
 use self::unchanged::Versions;
@@ -137,7 +137,8 @@ impl Job<'_> {
             if self.examine(sample, &mut Block::default(), summary)? != State::Done {
                 return Ok(None);
             }
-            summary.count = summary.count.saturating_mul(count - written.iter().map(volume).sum::<u64>());
+            summary.count =
+                summary.count.saturating_mul(count - written.iter().map(|region| volume(region)).sum::<u64>());
         }
         Ok(Some(written))
     }

@@ -1,12 +1,11 @@
 //! One side of a comparison of arrays, and reading boxes of it.
 
-use pentad_array::{Arena, Bounded, MemoryMut, Region, Selection, Slice};
+use pentad_array::{Arena, Bounded, MemoryMut, Region, Selection, Slice, volume};
 use pentad_engine::{
     Allocated, Attribute, Dataset, DatasetAccess, DatasetCreation, Error, File, LayoutSpec, Object, Result,
 };
 use pentad_format::{Dataspace, Datatype, Dims};
 
-use super::blocks::volume;
 use crate::Array;
 
 /// The most variable-length data that is held for a box of several elements.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
 use pentad_array::{Blocks, Region};
-use pentad_format::Dims;
+use pentad_format::{Dims, product};
 
 use crate::{Allocated, Dataset, LayoutSpec, Result, pool};
 
@@ -16,10 +16,6 @@ const CHUNKED_BYTES: u64 = 8 << 20;
 
 /// A box may grow to this size to hold whole chunks of both datasets.
 const MOST_BYTES: u64 = 256 << 20;
-
-fn volume(dims: &[u64]) -> u64 {
-    dims.iter().fold(1, |volume, &dim| volume.saturating_mul(dim))
-}
 
 /// Visits boxes that hold all that `copy` must be given. They are made of its whole chunks.
 ///
@@ -44,7 +40,7 @@ pub(super) fn for_each_block(
             for_each_stored(source, chunk, copy.chunk_dims().unwrap_or(chunk), limit, visit)
         }
         (_, chunk) => {
-            let fits = |unit: &&[u64]| is_filtered || volume(unit) <= MOST_BYTES / size;
+            let fits = |unit: &&[u64]| is_filtered || product(unit) <= MOST_BYTES / size;
             match (chunk.filter(fits), copy.chunk_dims().filter(fits)) {
                 (Some(old), Some(new)) => Blocks::across(&dims, new, old, limit, MOST_BYTES / size),
                 (old, new) => Blocks::new(&dims, new.or(old), limit),
@@ -76,7 +72,7 @@ fn for_each_stored(
     while let Some(start) = starts.next() {
         let end = |axis: usize, start: u64| start.saturating_add(cell[axis]).min(dims[axis]);
         let mut region: Region = (0..=last).map(|axis| start[axis]..end(axis, start[axis])).collect();
-        for _ in 1..limit / volume(cell) {
+        for _ in 1..limit / product(cell) {
             let follows = |next: &Dims| next[..last] == start[..last] && next[last] == region[last].end;
             let Some(next) = starts.next_if(follows) else { break };
             region[last].end = end(last, next[last]);

@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 use pentad_array::Memory;
 use pentad_format::{Dataspace, Dims, UNLIMITED};
 
-use super::{Copier, Waiting, has_references};
+use super::{Copier, Waiting};
 use crate::dataset::{Change, Origin};
 use crate::{
     Dataset, DatasetAccess, DatasetCreation, DatasetSpec, Element, FillSpec, LayoutSpec, Object, ObjectSpec, Operation,
@@ -56,7 +56,7 @@ impl Copier<'_> {
         } else if origin == Origin::Chunks {
             let progress = &mut |bytes| self.hooks.progress(bytes);
             self.file.apply(Operation::Dataset(Change::CopyChunks { dataset: &copy, source: &source, progress }))?;
-        } else if has_references(source.datatype()) {
+        } else if source.datatype().has_references() {
             self.waiting.push(Waiting::Elements(source, copy.clone()));
         } else {
             self.stream(&source, &copy)?;
@@ -93,7 +93,7 @@ impl Copier<'_> {
 
     fn redirect_fill(&self, source: &Dataset, creation: &mut DatasetCreation) -> Result<()> {
         if let FillSpec::Value(element) = &mut creation.fill
-            && has_references(element.datatype())
+            && element.datatype().has_references()
         {
             let mut arena = element.arena().clone();
             self.redirect_to_copies(source.file(), arena.references_mut());

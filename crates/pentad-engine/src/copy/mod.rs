@@ -11,7 +11,6 @@ mod types;
 
 use bstr::{BStr, BString, ByteSlice};
 use foldhash::HashMap;
-use pentad_format::datatype::Class;
 use pentad_format::{Address, Datatype};
 
 use self::types::KnownTypes;
@@ -154,10 +153,6 @@ impl Group {
 
 fn is_absent(error: &Error) -> bool {
     matches!(error.kind(), ErrorKind::NotFound { .. })
-}
-
-fn has_references(datatype: &Datatype) -> bool {
-    datatype.contains(&|class| matches!(class, Class::Reference(_)))
 }
 
 /// An object and its copy, which still lacks its attributes.
@@ -316,7 +311,7 @@ impl<'a> Copier<'a> {
     fn finish(&mut self, pair: Pair, is_due: bool) -> Result<()> {
         if pair.remainder.has_attributes && !self.options.without_attributes {
             let attributes = pair.source.attributes(Order::Creation).map_err(|error| pair.source.blame(error))?;
-            if !is_due && attributes.iter().any(|attribute| has_references(attribute.datatype())) {
+            if !is_due && attributes.iter().any(|attribute| attribute.datatype().has_references()) {
                 self.waiting.push(Waiting::Attributes(pair));
                 return Ok(());
             }

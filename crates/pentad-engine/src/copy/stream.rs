@@ -4,8 +4,8 @@ use parking_lot::Mutex;
 use pentad_array::{Region, Selection, Slice, halves};
 use pentad_format::reference::Reference;
 
+use super::Copier;
 use super::blocks::for_each_block;
-use super::{Copier, has_references};
 use crate::elements::Elements;
 use crate::{Dataset, Result, pool};
 
@@ -58,7 +58,7 @@ impl Copier<'_> {
     /// Copies the elements of `source` to `copy`. Some may wait for [`unload`](Self::unload).
     pub(super) fn stream(&mut self, source: &Dataset, copy: &Dataset) -> Result<()> {
         let may_wait = self.hooks.is_order_free()
-            && !has_references(source.datatype())
+            && !source.datatype().has_references()
             && [source, copy].iter().all(|dataset| dataset.is_parallel());
         let least = if source.has_filters() || copy.has_filters() { 0 } else { SMALL };
         let mut elements = Elements::new(source.datatype());

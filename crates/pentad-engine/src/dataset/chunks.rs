@@ -4,10 +4,10 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use pentad_format::layout::IndexKind;
-use pentad_format::{Address, Dims};
+use pentad_format::{Address, Dims, product};
 
 use super::backing::{Backing, Batch, Home};
-use super::geometry::{Positions, product};
+use super::geometry::Positions;
 use super::messages::Messages;
 use super::scratch::Scratch;
 use super::shared::Elements;

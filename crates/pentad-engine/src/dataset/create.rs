@@ -8,11 +8,10 @@ use pentad_format::fill::{AllocationTime, Fill, FillTime, FillValue};
 use pentad_format::header::{Message, MessageKind, flags};
 use pentad_format::layout::{ChunkPlan, Chunking, IndexKind, Layout};
 use pentad_format::pipeline::Pipeline;
-use pentad_format::{Address, Bounds, Dataspace, Datatype, Encoder, Release, UNLIMITED};
+use pentad_format::{Address, Bounds, Dataspace, Datatype, Encoder, Release, UNLIMITED, product};
 use smallvec::SmallVec;
 
 use super::backing::{External, Home, open_index};
-use super::geometry::product;
 use super::messages::Messages;
 use super::shared::{Elements, Shared, blank_element};
 use super::{Dataset, DatasetAccess, DatasetCreation, DatasetSpec, Element, FillSpec, LayoutSpec, checksums, mapped};

@@ -3,11 +3,11 @@
 use std::ops::ControlFlow;
 
 use pentad_filters::Codec;
-use pentad_format::Address;
 use pentad_format::layout::{Chunking, Layout};
+use pentad_format::{Address, product};
 
 use super::backing::open_index;
-use super::geometry::{Geometry, product};
+use super::geometry::Geometry;
 use super::mapped;
 use super::messages::Messages;
 use crate::heap::global;

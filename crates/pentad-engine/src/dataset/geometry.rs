@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use pentad_array::{Plan, Region, Selection, Slice};
-use pentad_format::Dims;
+use pentad_format::{Dims, product};
 
 /// The most bytes in a band, so that one stays in a processor's own cache.
 const BAND: usize = 256 << 10;
@@ -27,10 +27,6 @@ pub(super) struct Geometry {
     /// The elements in a block.
     pub block_len: u64,
     pub block_bytes: usize,
-}
-
-pub(super) fn product(dims: &[u64]) -> u64 {
-    dims.iter().fold(1, |count, &dim| count.saturating_mul(dim))
 }
 
 fn band_len(element: usize) -> u64 {
@@ -160,7 +156,7 @@ pub(super) fn beyond(mut outer: Region, ends: &[u64]) -> Vec<Region> {
         let cut = end.clamp(outer[axis].start, outer[axis].end);
         let mut part = outer.clone();
         (part[axis].start, outer[axis].end) = (cut, cut);
-        boxes.extend((Positions::count(&part) > 0).then_some(part));
+        boxes.extend((pentad_array::volume(&part) > 0).then_some(part));
     }
     boxes
 }
@@ -175,12 +171,7 @@ pub(super) struct Positions<'a> {
 impl<'a> Positions<'a> {
     pub fn new(region: &'a [Range<u64>]) -> Self {
         let at = region.iter().map(|side| side.end.wrapping_sub(1)).collect();
-        Self { region, at, left: Self::count(region) }
-    }
-
-    /// How many there are, saturating.
-    pub fn count(region: &[Range<u64>]) -> u64 {
-        region.iter().fold(1, |count, side| count.saturating_mul(side.end.saturating_sub(side.start)))
+        Self { region, at, left: pentad_array::volume(region) }
     }
 
     pub fn next(&mut self) -> Option<&[u64]> {

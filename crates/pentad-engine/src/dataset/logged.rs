@@ -6,13 +6,12 @@ use std::ops::{ControlFlow, Range};
 use parking_lot::Mutex;
 use pentad_array::{Plan, Selection, SetOp, Slice};
 use pentad_format::layout::IndexKind;
-use pentad_format::{Address, Dims};
+use pentad_format::{Address, Dims, product};
 use pentad_store::buffer::{Draft, Segment, Stretch};
 use pentad_store::checksum::{self, UNIT};
 use serde::{Deserialize, Serialize};
 
 use super::backing::{Backing, Batch, Home};
-use super::geometry::{Positions, product};
 use super::scratch::Scratch;
 use super::shared::{Elements, State};
 use super::{Dataset, write};
@@ -126,7 +125,7 @@ impl Division<'_> {
             let end = if end == max { end } else { end / chunk * chunk };
             (start < end).then(|| Slice { start, stride: 1, count: 1, block: end - start })
         });
-        let is_box = Positions::count(&bounds) == self.selection.count(self.dims);
+        let is_box = pentad_array::volume(&bounds) == self.selection.count(self.dims);
         Selection::from_slices(sides.collect::<Option<Vec<_>>>().filter(|_| is_box)?).ok()
     }
 

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use pentad_array::{Plan, Region, Selection};
 use pentad_format::fill::AllocationTime;
-use pentad_format::{Dataspace, Dims, Encoder, UNLIMITED};
+use pentad_format::{Dataspace, Dims, Encoder, UNLIMITED, product};
 
 use super::Dataset;
 use super::backing::{Backing, Home};
-use super::geometry::{Positions, beyond, product};
+use super::geometry::{Positions, beyond};
 use super::scratch::Scratch;
 use super::shared::{Elements, Shared, State};
 use crate::heap::global;
@@ -135,7 +135,7 @@ impl Cut<'_> {
         let ends: Dims = (0..grid.len()).map(safe).collect();
         let regions = beyond(grid.iter().map(|&count| 0..count).collect(), &ends);
         let (mut chunks, mut coords, mut found) = (Vec::new(), Vec::new(), Vec::new());
-        if regions.iter().any(|region| Positions::count(region) > MOST_LOOK_UPS) {
+        if regions.iter().any(|region| pentad_array::volume(region) > MOST_LOOK_UPS) {
             backing.view(|meta, index| {
                 index.for_each(meta, None, &mut |coords, _| {
                     let holds = |region: &Region| region.iter().zip(coords).all(|(side, at)| side.contains(at));

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use bstr::BString;
 use pentad_array::{Arena, Memory, MemoryMut, Rules, Selection, Source};
-use pentad_format::datatype::Class;
 use pentad_format::fill::{AllocationTime, FillTime};
 use pentad_format::mapping::Mapping;
 use pentad_format::pipeline::Pipeline;
@@ -140,8 +139,7 @@ impl Element {
 
 /// libhdf5's rules copy a reference's bytes, which an arena does not have.
 pub(crate) fn following_references(rules: Rules, datatype: &Datatype) -> Rules {
-    let has_references = || datatype.contains(&|class| matches!(class, Class::Reference(_)));
-    if rules == Rules::Libhdf5 && has_references() { Rules::Lossy } else { rules }
+    if rules == Rules::Libhdf5 && datatype.has_references() { Rules::Lossy } else { rules }
 }
 
 /// A range of a plain file that holds some of a dataset's bytes.

@@ -292,4 +292,9 @@ impl Datatype {
     pub fn is_indirect(&self) -> bool {
         self.contains(&|class| matches!(class, Class::VarString(_) | Class::Sequence(_) | Class::Reference(_)))
     }
+
+    /// Whether any part of it is a reference.
+    pub fn has_references(&self) -> bool {
+        self.contains(&|class| matches!(class, Class::Reference(_)))
+    }
 }

@@ -1,5 +1,7 @@
 //! What reads cost under a layout, and the chunk shape under which they cost least.
 
+use num_integer::gcd;
+
 /// The least that a contiguous dataset is read in.
 const PAGE: u64 = 4096;
 
@@ -35,10 +37,6 @@ impl Cost {
     fn effort(&self) -> f64 {
         (self.bytes_read + self.pieces * REQUEST) / self.bytes_needed
     }
-}
-
-fn gcd(first: u64, second: u64) -> u64 {
-    if second == 0 { first } else { gcd(second, first % second) }
 }
 
 impl Model<'_> {

@@ -92,7 +92,7 @@ impl Cache {
         let mut region: Region = first.iter().zip(last).map(|(&from, &to)| from..to + 1).collect();
         let (along, next) = (region[axis].end - region[axis].start, region[axis].end);
         let (across, threads, size) =
-            (Positions::count(&region) / along, pool::threads() as u64, self.backing.block_bytes);
+            (pentad_array::volume(&region) / along, pool::threads() as u64, self.backing.block_bytes);
         // How many blocks make a task, how many of those are across the sweep at most, and how far ahead to be.
         let (per_task, widest, depth) = if self.backing.has_filters() {
             (1, 2 * threads, (6 * threads).min(2 * steps as u64).div_ceil(across).max(2))

@@ -3,10 +3,9 @@
 use pentad_format::data_sums::Anchor;
 use pentad_format::header::{Header, Message, flags};
 use pentad_format::layout::Layout;
-use pentad_format::{Address, Cause, Decoder, Encoder};
+use pentad_format::{Address, Cause, Decoder, Encoder, product};
 use pentad_store::checksum::UNIT;
 
-use crate::dataset::geometry::product;
 use crate::dataset::{Dataset, DatasetCreation, LayoutSpec, Messages};
 use crate::index::sums::SumTable;
 use crate::meta::Meta;

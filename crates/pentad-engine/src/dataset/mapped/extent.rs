@@ -3,12 +3,12 @@
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
+use pentad_format::product;
 use smallvec::{SmallVec, smallvec};
 
 use super::descent::Descent;
 use super::rules::{Endless, Reach};
 use super::{Mapped, Mapping};
-use crate::dataset::geometry::product;
 use crate::dataset::shared::Elements;
 use crate::dataset::{Dataset, VirtualView};
 use crate::{Error, Result};

@@ -4,14 +4,13 @@ use std::borrow::Cow;
 use std::sync::atomic::Ordering::Relaxed;
 
 use pentad_array::{Selection, SetOp, Slice};
-use pentad_format::Dims;
+use pentad_format::{Dims, product};
 
 use super::extent::available;
 use super::finder::Finder;
 use super::rules::Reach;
 use super::{Mapped, Mapping};
 use crate::dataset::Dataset;
-use crate::dataset::geometry::product;
 use crate::{Error, Result};
 
 /// A read or a write that has been validated, and selects something.

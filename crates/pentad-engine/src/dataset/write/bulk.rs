@@ -9,7 +9,6 @@ use smallvec::SmallVec;
 
 use super::Writer;
 use crate::dataset::backing::{Backing, Batch, CALL_COST, count};
-use crate::dataset::geometry::Positions;
 use crate::dataset::scratch::Scratch;
 use crate::{Result, pool};
 
@@ -46,7 +45,7 @@ impl Line {
 
 pub(super) fn write(writer: &Writer, backing: &std::sync::Arc<Backing>, dims: &[u64], plan: &Plan) -> Result<()> {
     let is_box = |bounds: &pentad_array::Region| {
-        Positions::count(bounds) == plan.count() && !matches!(writer.selection, Selection::Points(_))
+        pentad_array::volume(bounds) == plan.count() && !matches!(writer.selection, Selection::Points(_))
     };
     let covered = backing.is_split().then(|| writer.selection.bounds(dims)).flatten().filter(is_box);
     let (line, step) = (Mutex::new(Line::default()), backing.blocks_per_write(RUN));

@@ -10,11 +10,11 @@ use parking_lot::RwLockUpgradableReadGuard;
 use pentad_array::{Context, Conversion, Memory, Part, Plan, Selection};
 use pentad_format::fill::AllocationTime;
 use pentad_format::layout::IndexKind;
+use pentad_format::product;
 
 use super::Dataset;
 use super::backing::{Backing, CALL_COST, Home};
 use super::cache::Cache;
-use super::geometry::product;
 use super::shared::{Elements, Shared, State};
 use crate::heap::global;
 use crate::{Core, Result, pool};
