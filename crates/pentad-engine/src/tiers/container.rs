@@ -1,11 +1,12 @@
 //! A file that is open for numbered transactions and read contexts.
 
+use std::any::Any;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use pentad_store::buffer::{Buffer, Request, Role};
+use pentad_store::buffer::{Buffer, Draft, Request, Role, View};
 use pentad_store::{Driver, Mode};
 
 use super::{Context, Participant, commit};
@@ -41,11 +42,24 @@ impl Shared {
         work().map_err(|error| error.in_file(&self.name))
     }
 
-    /// Whether `file` shows some version of this one.
-    pub fn shows(&self, file: &File) -> bool {
-        let own = self.buffer.file().identity();
-        super::context::buffer_of(file)
-            .is_some_and(|it| Arc::ptr_eq(&it, &self.buffer) || own.is_some() && it.file().identity() == own)
+    /// The version of this file that `file` shows, or that its transaction is based on.
+    pub fn version_in(&self, file: &File) -> Option<u64> {
+        let driver = file.driver() as &dyn Any;
+        let view = driver.downcast_ref::<View>().or_else(|| driver.downcast_ref::<Draft>()?.trial_base())?;
+        let (other, own) = (view.buffer(), self.buffer.file().identity());
+        let is_fellow = !other.has_left() && own.is_some() && other.file().identity() == own;
+        (is_fellow || Arc::ptr_eq(other, &self.buffer)).then_some(view.key().version)
+    }
+
+    /// Fails unless an address in `file` means the same object in `version`, if it means any.
+    pub fn check_reachable(&self, file: &File, version: u64) -> Result<()> {
+        match self.version_in(file) {
+            None => Err(Error::invalid("the object belongs to another file")),
+            Some(other) if other != version && other.min(version) < self.buffer.tracked_since() => {
+                Err(Error::invalid("a handle does not last from one flush of an ordinary file to the next: open it by name"))
+            }
+            Some(_) => Ok(()),
+        }
     }
 }
 
@@ -120,7 +134,7 @@ impl Container {
 
     /// Whether `file` shows one of its versions or transactions.
     pub fn shows(&self, file: &File) -> bool {
-        self.0.shows(file)
+        self.0.version_in(file).is_some()
     }
 
     /// Pins a version, once the transactions that are due have been committed.

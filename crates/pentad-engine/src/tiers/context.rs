@@ -1,6 +1,5 @@
 //! Read contexts: a pinned version, and moving its bytes between the tiers.
 
-use std::any::Any;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -30,12 +29,6 @@ struct Files {
     plain: Option<File>,
     /// Through the replica that was used last.
     replicated: Option<(Replica, File)>,
-}
-
-/// The buffer that `file` shows a version or a transaction of.
-pub(super) fn buffer_of(file: &File) -> Option<Arc<Buffer>> {
-    let view = (file.driver() as &dyn Any).downcast_ref::<View>();
-    view.map(|view| view.buffer().clone()).or_else(|| Some(file.recorder()?.container.buffer.clone()))
 }
 
 impl Context {
@@ -94,9 +87,9 @@ impl Context {
     /// What `object`, which comes from any version or transaction of the container, is in this version.
     pub fn reach(&self, object: &Object, replica: Option<Replica>) -> Result<Object> {
         let file = replica.map_or_else(|| self.file(), |replica| self.file_through(replica))?;
-        self.attempt(|| match self.container().0.shows(object.file()) {
-            true => self.check_exists(&file, object.address()).and_then(|()| file.object_at(object.address())),
-            false => Err(Error::invalid("the object belongs to another file")),
+        self.attempt(|| {
+            self.container().0.check_reachable(object.file(), self.version())?;
+            self.check_exists(&file, object.address()).and_then(|()| file.object_at(object.address()))
         })
     }
 

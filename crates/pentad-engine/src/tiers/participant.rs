@@ -37,6 +37,9 @@ impl Participant {
         if base.container() != container {
             return Err(Error::invalid("the read context belongs to another opening of a file"));
         }
+        if base.version() < container.0.buffer.tracked_since() {
+            return Err(Error::invalid("a transaction cannot be based on a flush of an ordinary file but the last"));
+        }
         if number <= base.version() {
             return Err(Error::invalid(format!("transaction {number} cannot follow version {}", base.version())));
         }
@@ -122,8 +125,7 @@ impl Participant {
     pub fn reach(&self, object: &Object) -> Result<Object> {
         self.attempt(|| match object.file().recorder() {
             Some(recorder) if Arc::ptr_eq(recorder, &self.recorder) => Ok(object.clone()),
-            _ if self.container.0.shows(object.file()) => self.object_at(object.address()),
-            _ => Err(Error::invalid("the object belongs to another file")),
+            _ => self.container.0.check_reachable(object.file(), self.number()).and_then(|()| self.object_at(object.address())),
         })
     }
 

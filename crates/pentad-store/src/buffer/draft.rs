@@ -152,6 +152,11 @@ impl Draft {
         self.0.changes.lock().base
     }
 
+    /// The version that it is a trial on, if it is one.
+    pub fn trial_base(&self) -> Option<&View> {
+        if let Purpose::Trial(view) = &self.0.purpose { Some(view) } else { None }
+    }
+
     /// Whether nothing has been written to it.
     pub fn is_blank(&self) -> bool {
         self.0.changes.lock().map.is_empty()

@@ -115,9 +115,18 @@ impl Buffer {
         changed(&*self.folder)
     }
 
+    /// Whether it has left.
+    pub fn has_left(&self) -> bool {
+        self.has_left.load(Relaxed)
+    }
+
     /// Ends this member's pins, and aborts the transactions in which it has not done its part.
     pub fn leave(&self) -> Result<()> {
-        if !self.process.is_current() || self.has_left.swap(true, Relaxed) {
+        if !self.process.is_current() {
+            return Ok(());
+        }
+        let _pause = (self.persisting.pause(), self.committing.pause());
+        if self.has_left.swap(true, Relaxed) {
             return Ok(());
         }
         let outcome = self.change(|log| {

@@ -73,6 +73,8 @@ pub(super) struct Order {
     blocks: BTreeMap<u64, Block>,
     /// The starts of the blocks that are open, or abandoned since the last commit. Each says whether that held it.
     unsettled: BTreeMap<u64, bool>,
+    /// A sole writer made this version, so an offset may be another object's in an earlier one.
+    pub tracked_since: u64,
     /// The version in which each deleted object went.
     deaths: BTreeMap<u64, u64>,
 }

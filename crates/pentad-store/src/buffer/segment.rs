@@ -146,6 +146,7 @@ impl Stretch {
 }
 
 /// One read from a stretch, which needs no lock. Offsets count from the stretch's start.
+#[derive(PartialEq)]
 pub(super) struct Fetch {
     place: Place,
     bytes: Range<u64>,

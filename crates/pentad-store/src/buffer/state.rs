@@ -84,6 +84,10 @@ impl State {
                 self.take_in(patch.stretches);
                 self.layers.push(key, end, patch.extents, is_pinned(&self.members, before.version));
                 self.retire(|order| order.commit(key.version, end, &deaths));
+                if self.members[&member].role == Role::SoleWriter {
+                    self.order = Order::new(key.version, end);
+                    self.order.tracked_since = key.version;
+                }
             }
             Record::Persisting { key } => {
                 self.layers.advance(key, |version| is_pinned(&self.members, version));

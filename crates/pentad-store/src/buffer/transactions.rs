@@ -141,6 +141,11 @@ impl Buffer {
         self.log.lock().state.order.life(offset)
     }
 
+    /// The first version from which on no two objects have had the same offset, as far as this member has heard.
+    pub fn tracked_since(&self) -> u64 {
+        self.log.lock().state.order.tracked_since
+    }
+
     /// Visits the operations that `part` has handed in.
     pub fn for_each_operation<T: DeserializeOwned, E: From<io::Error>>(
         &self,

@@ -25,6 +25,11 @@ impl Turnstile {
         Ok(Self(Mutex::new(folder.open(name, Mode::Create)?)))
     }
 
+    /// Waits until no thread of this member has the turn, and keeps them from it.
+    pub fn pause(&self) -> impl Sized {
+        self.0.lock()
+    }
+
     pub fn wait(&self) -> io::Result<Turn<'_>> {
         let file = self.0.lock();
         while !try_lock(&**file)? {

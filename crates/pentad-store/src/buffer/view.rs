@@ -1,6 +1,7 @@
 //! Reading a version while others commit, persist and evict.
 //!
-//! Whoever moves bytes logs that before their old place changes. So a read is right if the log shows no move after it.
+//! Whoever moves bytes logs that before their old place changes. So a read is right if the log leads to the same
+//! places after it.
 
 use std::io;
 use std::ops::Range;
@@ -46,6 +47,7 @@ pub struct View {
 }
 
 /// Where some bytes of a read come from.
+#[derive(PartialEq)]
 pub(super) enum Step {
     Zeros,
     File,
@@ -126,7 +128,7 @@ impl Buffer {
         insists: bool,
     ) -> io::Result<()> {
         loop {
-            if self.has_left.load(Relaxed) {
+            if self.has_left() {
                 return Err(io::Error::other(Error::Closed));
             }
             let log = self.log.lock();
@@ -136,7 +138,8 @@ impl Buffer {
             // Anyone may change the file once the member that has its lock is gone.
             let is_exposed = !self.keeps_file.load(Relaxed) && steps.iter().any(|step| matches!(step.1, Step::File));
             let stamp = is_exposed.then(|| stamp(&*self.file));
-            let check = |state: &State| (state.moves == moves, stamp.is_none_or(|stamp| state.knows(stamp)));
+            let is_same = |state: &State| state.plan(what, extent(offset, buffer), insists).is_ok_and(|it| it == steps);
+            let check = |state: &State| (state.moves == moves || is_same(state), stamp.is_none_or(|it| state.knows(it)));
             // Nobody else moves a sole writer's bytes.
             match if self.role == Role::SoleWriter { check(&self.log.lock().state) } else { self.look(check)? } {
                 (true, true) => return outcome,
@@ -183,7 +186,7 @@ impl Pin {
     /// Lets the version go. Its views work for as long as something else keeps it.
     pub fn release(&self) -> Result<()> {
         let Self { buffer, version, .. } = self;
-        if self.is_released.swap(true, Relaxed) || buffer.has_left.load(Relaxed) {
+        if self.is_released.swap(true, Relaxed) || buffer.has_left() {
             return Ok(());
         }
         buffer.change(|log| {

@@ -30,7 +30,7 @@ fn build(file: &File, source: &File) -> Result<()> {
 
     let readings: Vec<_> = (0..3000).map(|it| Reading { time: it.into(), label: format!("reading {it}") }).collect();
     let table = file.new_dataset_builder().with_data(&readings).create("readings")?;
-    file.commit_type("type", &table.dtype())?;
+    file.commit_type("type", table.dtype())?;
     file.new_dataset_builder().with_data(&[group.reference(), table.reference()]).create("references")?;
     file.new_dataset_builder().with_data(&[table.region_reference(5..9)?]).create("regions")?;
     file.new_dataset_builder().with_data(&[1_u8, 2]).compact().create("compact")?;

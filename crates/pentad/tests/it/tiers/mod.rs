@@ -144,6 +144,7 @@ fn a_reader_follows_the_flushes_of_an_ordinary_writer() -> Result<()> {
         assert_eq!(version.attr("note")?.read_scalar::<String>()?, format!("after step {step}"));
         assert_eq!(version.dataset(format!("step {step}"))?.read_2d::<u64>()?, grid(step));
     }
+    assert_fails(seen[2].reach(&seen[1].dataset("step 1")?), "open it by name");
     assert_eq!(File::open(&path)?.member_names()?.len(), 5);
     assert_sound(&path)
 }
