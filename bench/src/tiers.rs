@@ -15,7 +15,10 @@ use crate::workloads::mix;
 const COLUMNS: usize = 16_000;
 
 /// How many versions lie behind the one that is read.
-const VERSIONS: u64 = 1000;
+const VERSIONS: usize = 1000;
+
+/// How many elements each of them changes.
+const PATCH: usize = 500;
 
 #[derive(Clone, Copy)]
 struct Kind {
@@ -78,6 +81,7 @@ pub fn run(settings: &Settings) -> Result<()> {
             ("persist", "copy and sync"),
             ("persist over the last", "copy and sync"),
             ("pinned read", "plain read"),
+            ("the same, after 1,000 rows more", "plain read"),
             ("pinned read with checksums", "plain read"),
             ("flush into the buffer", "plain write"),
         ] {
@@ -143,14 +147,20 @@ fn numbered(folder: &Path, kind: Kind, checksums: bool, values: ArrayView2<u64>,
         commit(3, &|file| write(&file.dataset("data")?, kind, values))?;
         times.time("persist over the last", persist)?;
     }
-    for number in 4..4 + VERSIONS {
-        let row = mix(number as usize) % values.nrows();
-        commit(if checksums { number } else { number - 1 }, &|file| {
-            Ok(file.dataset("data")?.write_slice(&values.slice(s![row, ..]), s![row, ..])?)
-        })?;
+    let mut numbers = container.acquire(Request::Last)?.version() + 1..;
+    let stages: &[_] = match checksums {
+        true => &[("pinned read with checksums", PATCH)],
+        false => &[("pinned read", PATCH), ("the same, after 1,000 rows more", COLUMNS)],
+    };
+    for &(name, len) in stages {
+        for number in numbers.by_ref().take(VERSIONS) {
+            let (row, start) = (mix(number as usize) % values.nrows(), mix(!number as usize) % (COLUMNS - len + 1));
+            let place = s![row, start..start + len];
+            commit(number, &|file| Ok(file.dataset("data")?.write_slice(&values.slice(place), place)?))?;
+        }
+        read(times, name, || Ok(container.acquire(Request::Last)?.dataset("data")?), values)?;
     }
-    let name = if checksums { "pinned read with checksums" } else { "pinned read" };
-    read(times, name, || Ok(container.acquire(Request::Last)?.dataset("data")?), values)
+    Ok(())
 }
 
 /// Commits of one small change each.

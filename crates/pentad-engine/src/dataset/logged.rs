@@ -22,6 +22,9 @@ use crate::{Error, Result, pool};
 /// Shorter runs of a contiguous dataset are cheaper to copy than to keep track of.
 const SHORTEST_RUN: u64 = 32 << 10;
 
+/// A run this long is worth a second thread for its checksums, and its commit does not read it again.
+const LONG_RUN: u64 = 512 << 10;
+
 /// About how many bytes of chunks go to the buffer at once.
 const BATCH: u64 = 1 << 20;
 
@@ -39,7 +42,8 @@ pub(crate) struct Portion {
 enum Shape {
     /// The bytes of a contiguous dataset from this one on.
     Run(u64),
-    /// Whole chunks, end to end. They need a shape of at least `reach`. `sums` are those of each chunk's units.
+    /// Whole chunks, end to end. They need a shape of at least `reach`. `sums` are those of each chunk's units,
+    /// unless the stretch's serve.
     Chunks { reach: Vec<u64>, coords: Vec<u64>, sizes_and_masks: Vec<(u64, u32)>, sums: Vec<u32> },
 }
 
@@ -107,14 +111,29 @@ impl Division<'_> {
             // The sums of whole units serve the dataset's table too.
             let first = start.next_multiple_of(UNIT as u64).min(end);
             let last = if end == *whole { end } else { (end / UNIT as u64 * UNIT as u64).max(first) };
-            let cuts = if backing.has_sums() { [start, first, last, end] } else { [start, start, end, end] };
+            let cuts = if backing.has_sums() && end - start >= LONG_RUN {
+                [start, first, last, end]
+            } else {
+                [start, start, end, end]
+            };
             for part in cuts.windows(2).filter(|part| part[0] < part[1]) {
-                let stretch =
-                    self.segment.append(bytes.split_off(..(part[1] - part[0]) as usize).unwrap_or_default())?;
+                let stretch = self.append(bytes.split_off(..(part[1] - part[0]) as usize).unwrap_or_default())?;
                 self.portions.lock().push(Portion { stretch, shape: Shape::Run(part[0]) });
             }
         }
         Ok(())
+    }
+
+    fn append(&self, bytes: &[u8]) -> Result<Stretch> {
+        if (bytes.len() as u64) < LONG_RUN || pool::threads() == 1 {
+            return Ok(self.segment.append(bytes)?);
+        }
+        Ok(self.segment.append_with(bytes, |call| {
+            let Ok(()) = pool::try_for_each(2, |number| {
+                call(number);
+                Ok::<_, std::convert::Infallible>(())
+            });
+        })?)
     }
 
     /// The box of the chunks that are written whole, whatever shape the dataset has by the commit.
@@ -161,7 +180,8 @@ impl Division<'_> {
                 let mut rest = batch.bytes();
                 for record in &batch.records {
                     let stored = rest.split_off(..record.size as usize).unwrap_or_default();
-                    sums.extend(checksum::of_units(if backing.has_sums() { stored } else { &[] }));
+                    let needs_own = backing.has_sums() && batch.records.len() > 1;
+                    sums.extend(checksum::of_units(if needs_own { stored } else { &[] }));
                     sizes_and_masks.push((record.size, record.mask));
                 }
                 coords.clone_from(&batch.coords);
@@ -207,6 +227,8 @@ pub(crate) struct Adoption<'a> {
     pub draft: &'a Draft,
     /// Reads a stretch that belongs at an offset.
     pub load: &'a dyn Fn(&Stretch, u64) -> Result<Vec<u8>>,
+    /// Whether the bytes are so few that a copy is better than one more segment for readers to open.
+    pub copies: bool,
 }
 
 impl Adoption<'_> {
@@ -233,6 +255,7 @@ impl Adoption<'_> {
                         batch.push(chunk, size, mask, None);
                     }
                     write::prepare(shared, backing, &state.dims, false)?;
+                    let sums = if sums.is_empty() { portion.stretch.sums() } else { sums };
                     self.adopt_chunks(backing, &mut batch, sums, &portion.stretch)
                 }
             }
@@ -254,11 +277,16 @@ impl Adoption<'_> {
         let address = backing.address().expect("the dataset has its space") + start;
         let offset = backing.core.storage.offset(address, stretch.len() as usize)?;
         let is_whole_units = start.is_multiple_of(UNIT as u64) && (end.is_multiple_of(UNIT as u64) || end == *whole);
-        if backing.has_sums() && !is_whole_units {
-            return backing.write(&mut [(address, &(self.load)(stretch, offset)?)]);
+        let needs_bytes = self.copies || (backing.has_sums() && !is_whole_units);
+        let bytes = if needs_bytes { (self.load)(stretch, offset)? } else { Vec::new() };
+        let copy = self.copies.then(|| self.draft.copy(stretch, &bytes)).transpose()?;
+        let store = &backing.core.storage.store;
+        let put = || Ok(store.place(offset..offset + stretch.len(), copy.as_ref().unwrap_or(stretch), 0)?);
+        if is_whole_units || !backing.has_sums() {
+            put().and_then(|()| backing.record_sums(address, stretch.len(), stretch.sums()))
+        } else {
+            backing.write_by(&[(address, &bytes)], put)
         }
-        backing.core.storage.store.place(offset..offset + stretch.len(), stretch, 0)?;
-        backing.record_sums(address, stretch.len(), stretch.sums())
     }
 
     fn adopt_chunks(&self, backing: &Backing, batch: &mut Batch, mut sums: &[u32], stretch: &Stretch) -> Result<()> {
@@ -275,6 +303,12 @@ impl Adoption<'_> {
         }
         backing.place_chunks(batch)?;
         let (storage, mut skipped) = (&backing.core.storage, 0);
+        let first = storage.base + batch.records.first().map_or(0, |record| record.address);
+        let copy = self
+            .copies
+            .then(|| Ok::<_, Error>(self.draft.copy(stretch, &(self.load)(stretch, first)?)?))
+            .transpose()?;
+        let stretch = copy.as_ref().unwrap_or(stretch);
         for run in batch.records.chunk_by(|first, second| first.address + first.size == second.address) {
             let (offset, len) = (storage.base + run[0].address, run.iter().map(|record| record.size).sum::<u64>());
             storage.store.place(offset..offset + len, stretch, skipped)?;

@@ -15,6 +15,9 @@ use crate::{Dataset, DatasetAccess, Error, ErrorKind, File, Kind, Object, Outcom
 /// How many datasets a replay keeps open, so that small writes to one gather in its cache.
 const MOST_OPEN: usize = 256;
 
+/// A transaction with this many bytes of elements, or fewer, leaves no segment of its own.
+const MOST_COPIED: u64 = 256 << 10;
+
 /// Commits or aborts every transaction that is due. One that the buffer has no room for stays due.
 pub(super) fn commit_due(container: &Shared) -> Result<()> {
     let buffer = &container.buffer;
@@ -79,11 +82,13 @@ fn publish(file: File, draft: &Draft, key: Key) -> Result<()> {
 fn commit(container: &Shared, turn: &Turn, due: &Due) -> Result<()> {
     let buffer = &container.buffer;
     let (mut headers, mut runs) = (Vec::new(), HashMap::<Address, Vec<Range<u64>>>::default());
+    let mut size = 0;
     for part in &due.parts {
         buffer.for_each_operation(part, |step: Step| {
             headers.extend(step.header());
             if let Step::Adopt { dataset, portion } = &step {
                 runs.entry(*dataset).or_default().extend(portion.run());
+                size += portion.stretch().len();
             }
             Ok::<_, Error>(())
         })?;
@@ -100,7 +105,17 @@ fn commit(container: &Shared, turn: &Turn, due: &Due) -> Result<()> {
     };
     let (file, draft) = open_head(container, turn, unused)?;
     let (made, held, open) = Default::default();
-    let mut replay = Replay { container, file: &file, draft: &draft, number: due.number, runs, made, held, open };
+    let mut replay = Replay {
+        container,
+        file: &file,
+        draft: &draft,
+        number: due.number,
+        copies: size <= MOST_COPIED,
+        runs,
+        made,
+        held,
+        open,
+    };
     due.parts.iter().try_for_each(|part| buffer.for_each_operation(part, |step| replay.take(&step)))?;
     // This reports what dropping the handles would hide.
     file.settle_datasets()?;
@@ -114,6 +129,7 @@ struct Replay<'a> {
     file: &'a File,
     draft: &'a Draft,
     number: u64,
+    copies: bool,
     /// The bytes that are adopted in each contiguous dataset, until the first are.
     runs: HashMap<Address, Vec<Range<u64>>>,
     made: foldhash::HashSet<Address>,
@@ -137,7 +153,7 @@ impl Replay<'_> {
                 let runs = self.runs.remove(&dataset.address());
                 let begins_all = runs.zip(dataset.contiguous_size()).is_some_and(|(runs, size)| covers(runs, size));
                 let load = &|stretch: &_, offset| Ok(buffer.load(stretch, offset)?);
-                Adoption { dataset: &dataset, draft: self.draft, load }.run(portion, begins_all)
+                Adoption { dataset: &dataset, draft: self.draft, load, copies: self.copies }.run(portion, begins_all)
             }
             (_, dataset) => {
                 let outcome = file.change(|| Stage::new(file, buffer).perform(step, &DatasetAccess::DEFAULT));

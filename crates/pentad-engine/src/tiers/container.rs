@@ -55,9 +55,9 @@ impl Shared {
     pub fn check_reachable(&self, file: &File, version: u64) -> Result<()> {
         match self.version_in(file) {
             None => Err(Error::invalid("the object belongs to another file")),
-            Some(other) if other != version && other.min(version) < self.buffer.tracked_since() => {
-                Err(Error::invalid("a handle does not last from one flush of an ordinary file to the next: open it by name"))
-            }
+            Some(other) if other != version && other.min(version) < self.buffer.tracked_since() => Err(Error::invalid(
+                "a handle does not last from one flush of an ordinary file to the next: open it by name",
+            )),
             Some(_) => Ok(()),
         }
     }

@@ -125,7 +125,11 @@ impl Participant {
     pub fn reach(&self, object: &Object) -> Result<Object> {
         self.attempt(|| match object.file().recorder() {
             Some(recorder) if Arc::ptr_eq(recorder, &self.recorder) => Ok(object.clone()),
-            _ => self.container.0.check_reachable(object.file(), self.number()).and_then(|()| self.object_at(object.address())),
+            _ => self
+                .container
+                .0
+                .check_reachable(object.file(), self.number())
+                .and_then(|()| self.object_at(object.address())),
         })
     }
 

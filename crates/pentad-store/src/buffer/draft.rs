@@ -19,9 +19,6 @@ const DIRECT: usize = 32 << 10;
 /// The most bytes of shorter ones that wait in memory.
 const MOST_HELD: usize = 8 << 20;
 
-/// A member's commits go on in another segment once theirs is this long.
-const LONGEST_ROLLING: u64 = 256 << 10;
-
 /// What a draft is for.
 pub enum Purpose {
     /// It follows the newest version, and is published. Its maker has the turn to commit, or is the sole writer.
@@ -64,7 +61,7 @@ impl Changes {
             Purpose::Trial(view) => (view.key(), Arc::new(Segment::new(&buffer.folder))),
             Purpose::Commit => {
                 let mut rolling = buffer.rolling.lock();
-                if rolling.len() >= LONGEST_ROLLING {
+                if rolling.is_long() {
                     *rolling = Arc::new(Segment::new(&buffer.folder));
                 }
                 (log.state.layers.head(), rolling.clone())
@@ -167,6 +164,12 @@ impl Draft {
         self.0.changes.lock().place(range, stretch, skipped);
     }
 
+    /// A copy of `stretch`, whose `bytes` have been loaded, in the draft's own segment.
+    pub fn copy(&self, stretch: &Stretch, bytes: &[u8]) -> io::Result<Stretch> {
+        let segment = self.0.changes.lock().segment.clone();
+        Ok(Stretch { is_verified: stretch.is_verified, ..segment.append(bytes)? })
+    }
+
     /// Whether no version since the one in the file has changed the byte at `offset`, so that a persist that changes
     /// it must keep the old one in its journal.
     pub fn is_lasting(&self, offset: u64) -> bool {
@@ -200,7 +203,7 @@ impl Draft {
     pub fn publish(&self, key: Key, deaths: Vec<u64>) -> Result<()> {
         let (Shared { buffer, purpose, .. }, mut changes) = (&*self.0, self.0.changes.lock());
         let (patch, end) = (changes.patch()?, changes.end);
-        let rolling = Some(changes.segment.id()).filter(|_| changes.segment.len() < LONGEST_ROLLING);
+        let rolling = Some(changes.segment.id()).filter(|_| !changes.segment.is_long());
         buffer.change(|log| {
             log.order.check_not_aborted(key.version)?;
             log.append(Record::Committed { key, end, patch, member: buffer.member, rolling, deaths })

@@ -45,8 +45,8 @@ impl Buffer {
         self.check_writer()?;
         let _turn = self.persisting.wait().map_err(|error| self.blame(error))?;
         if self.has_left() {
- return Err(Error::Closed);
- }
+            return Err(Error::Closed);
+        }
         self.keep_file()?;
         let Some(task) = self.begin_persist(version, durable)? else {
             return Ok(if durable { self.file.sync() } else { Ok(()) }?);

@@ -19,6 +19,9 @@ use crate::{Driver, Mode, PAGE, system};
 /// How many bytes are summed and then moved, or the reverse, while they are in the processor's cache.
 const PIECE: usize = 4 * UNIT;
 
+/// A read of units that take this many bytes is made through a buffer.
+const SHORT: u64 = 32 << 10;
+
 /// How many segments a member keeps open to read.
 const MOST_OPEN: usize = 32;
 
@@ -54,10 +57,6 @@ impl Segment {
         self.id
     }
 
-    pub(super) fn len(&self) -> u64 {
-        self.len.load(Relaxed)
-    }
-
     fn file(&self) -> io::Result<&dyn Driver> {
         if self.file.get().is_none() {
             _ = self.file.set(self.folder.open(&name(self.id), Mode::Create)?);
@@ -71,6 +70,24 @@ impl Segment {
     }
 
     pub(super) fn append_in_units(&self, bytes: &[u8], unit: usize) -> io::Result<Stretch> {
+        let mut sums = Vec::with_capacity(bytes.len().div_ceil(unit));
+        let place = self.write(bytes, PIECE, |piece| sums.extend(piece.chunks(unit).map(checksum::of)))?;
+        Ok(Stretch { place, len: bytes.len() as u64, unit: unit as u32, sums, is_verified: true })
+    }
+
+    /// Like [`append`](Self::append), but has `both` make its two calls, which may run side by side.
+    pub fn append_with(&self, bytes: &[u8], both: impl FnOnce(&(dyn Fn(usize) + Sync))) -> io::Result<Stretch> {
+        let (place, sums) = (OnceLock::new(), OnceLock::new());
+        both(&|call| match call {
+            0 => _ = place.set(self.write(bytes, usize::MAX, |_| ())),
+            _ => _ = sums.set(checksum::of_units(bytes).collect()),
+        });
+        let (place, sums) = place.into_inner().zip(sums.into_inner()).expect("both calls have been made");
+        Ok(Stretch { place: place?, len: bytes.len() as u64, unit: UNIT as u32, sums, is_verified: true })
+    }
+
+    /// Writes `bytes` in pieces of `size`, and shows `look` each one first.
+    fn write(&self, bytes: &[u8], size: usize, mut look: impl FnMut(&[u8])) -> io::Result<Place> {
         let len = bytes.len() as u64;
         // A long stretch shares no page, so that all its room can be given back.
         let span = |end: u64| match bytes.len() < UNIT / 4 {
@@ -78,21 +95,23 @@ impl Segment {
             false => end.next_multiple_of(PAGE)..end.next_multiple_of(PAGE) + len.next_multiple_of(PAGE),
         };
         let offset = span(self.len.update(Relaxed, Relaxed, |end| span(end).end)).start;
-        let mut sums = Vec::with_capacity(bytes.len().div_ceil(unit));
         let outcome = self.file().and_then(|file| {
-            file.system_file()
-                .filter(|_| bytes.len() > PIECE)
-                .into_iter()
-                .for_each(|it| system::reserve(it, offset, len));
-            let mut pieces = bytes.chunks(PIECE).zip((offset..).step_by(PIECE));
-            let written = pieces.try_for_each(|(piece, at)| {
-                sums.extend(piece.chunks(unit).map(checksum::of));
-                file.write(at, piece)
+            if let Some(file) = file.system_file().filter(|_| bytes.len() > size) {
+                system::reserve(file, offset, len);
+            }
+            let written = bytes.chunks(size).try_fold(offset, |at, piece| {
+                look(piece);
+                file.write(at, piece).map(|()| at + piece.len() as u64)
             });
             written.inspect_err(|_| discard(file, offset..offset + len))
         });
-        outcome.map_err(|error| blame(&*self.folder, error))?;
-        Ok(Stretch { place: Place { segment: self.id, offset }, len, unit: unit as u32, sums, is_verified: true })
+        outcome.map(|_| Place { segment: self.id, offset }).map_err(|error| blame(&*self.folder, error))
+    }
+
+    /// Whether commits should go on in another. Room comes back sooner from short files, if not from parts of them.
+    pub(super) fn is_long(&self) -> bool {
+        let has_holes = system::PUNCHES_HOLES && self.file.get().is_some_and(|file| file.system_file().is_some());
+        self.len.load(Relaxed) >= if has_holes { 32 << 20 } else { 256 << 10 }
     }
 
     /// Gives back the room of a stretch that nothing will read.
@@ -196,10 +215,15 @@ impl Shelf {
 fn read_verified(file: &dyn Driver, fetch: &Fetch, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
     let Fetch { place, bytes, units, unit, sums } = fetch;
     let (mut at, mut sums, mut edge) = (units.start, sums.iter(), Vec::new());
+    let whole = if bytes.end == units.end { units.end } else { bytes.end / *unit as u64 * *unit as u64 };
+    // A copy costs less than two more requests for the edges.
+    let is_short = bytes != units && units.end - units.start <= SHORT;
     while at < units.end {
-        let whole = if bytes.end == units.end { units.end } else { bytes.end / *unit as u64 * *unit as u64 };
-        let is_inside = bytes.start <= at && at < whole;
-        let end = if is_inside { whole.min(at + PIECE as u64) } else { units.end.min(at + *unit as u64) };
+        let is_inside = !is_short && bytes.start <= at && at < whole;
+        let end = match is_inside {
+            true => whole.min(at + PIECE as u64),
+            false => units.end.min(at + if is_short { SHORT } else { *unit as u64 }),
+        };
         edge.resize(if is_inside { 0 } else { (end - at) as usize }, 0);
         let piece = if is_inside { window(bytes.start, buffer, &(at..end)) } else { &mut edge[..] };
         file.read(place.offset + at, piece)?;

@@ -139,7 +139,8 @@ impl Buffer {
             let is_exposed = !self.keeps_file.load(Relaxed) && steps.iter().any(|step| matches!(step.1, Step::File));
             let stamp = is_exposed.then(|| stamp(&*self.file));
             let is_same = |state: &State| state.plan(what, extent(offset, buffer), insists).is_ok_and(|it| it == steps);
-            let check = |state: &State| (state.moves == moves || is_same(state), stamp.is_none_or(|it| state.knows(it)));
+            let check =
+                |state: &State| (state.moves == moves || is_same(state), stamp.is_none_or(|it| state.knows(it)));
             // Nobody else moves a sole writer's bytes.
             match if self.role == Role::SoleWriter { check(&self.log.lock().state) } else { self.look(check)? } {
                 (true, true) => return outcome,

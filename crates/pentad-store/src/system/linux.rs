@@ -20,6 +20,8 @@ pub fn reserve(file: &File, offset: u64, len: u64) {
     fallocate(file, 0, offset, len);
 }
 
+pub const PUNCHES_HOLES: bool = true;
+
 /// Frees a range's blocks, so that it reads as zeros, if the file system can.
 pub fn punch_hole(file: &File, offset: u64, len: u64) -> bool {
     fallocate(file, libc::FALLOC_FL_PUNCH_HOLE, offset, len)

@@ -22,7 +22,9 @@ use unix as base;
 
 pub use base::{FileExt, memory, on_fork, seconds};
 pub(crate) use base::{create_private_folder, identity, is_range_locked, lock_byte, write_gathered};
-pub(crate) use extras::{bypass_cache, incarnation, prefer_huge_pages, punch_hole, reserve, start_writeback};
+pub(crate) use extras::{
+    PUNCHES_HOLES, bypass_cache, incarnation, prefer_huge_pages, punch_hole, reserve, start_writeback,
+};
 pub use extras::{has_own_times, last_change};
 
 /// What [`on_fork`] calls. Of all that a child may do before it returns, only atomics and plain stores are safe.

@@ -5,6 +5,8 @@ use std::io;
 
 pub fn reserve(_: &File, _offset: u64, _len: u64) {}
 
+pub const PUNCHES_HOLES: bool = false;
+
 pub fn punch_hole(_: &File, _offset: u64, _len: u64) -> bool {
     false
 }

@@ -54,6 +54,11 @@ impl Backing {
         sums.write(self, ranges, || self.write_bytes(&mut Ranges::from_slice(ranges)))
     }
 
+    /// Like [`write`](Self::write), but `put` gives the ranges their bytes.
+    pub fn write_by(&self, ranges: &[(Address, &[u8])], put: impl Fn() -> Result<()> + Sync) -> Result<()> {
+        if let Some(sums) = &self.sums { sums.write(self, ranges, put) } else { put() }
+    }
+
     /// Records the checksums of a range that has its space, and is written by other means: one for each unit.
     pub fn record_sums(&self, address: Address, len: u64, sums: &[u32]) -> Result<()> {
         self.sums.as_ref().map_or(Ok(()), |own| own.record(&self.core, address, len, sums))

@@ -57,7 +57,8 @@ fn every_change_can_be_made_in_every_kind_of_file() -> Result<()> {
     let source = File::in_memory()?;
     source.new_dataset_builder().with_data(&grid(4)).deflate(1).create("tree/packed")?.set_attr("units", &"K")?;
     source.new_dataset_builder().with_data(&grid(5)).create("tree/plain")?;
-    let paged = FileSpace { strategy: Strategy::Paged, persist: true, page_size: 512, ..FileSpace::default() };
+    // With persistent free space too, libhdf5 may never finish closing a file (HDFGroup/hdf5#5121).
+    let paged = FileSpace { strategy: Strategy::Paged, page_size: 512, ..FileSpace::default() };
     let kinds: [FileBuilder; 4] = [
         File::with_options(),
         File::with_options().libver_bounds(Release::Earliest, Release::LATEST).userblock(1024),

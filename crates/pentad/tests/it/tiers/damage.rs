@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::Path;
+use std::time::{Duration, UNIX_EPOCH};
 
 use pentad::tiers::{Container, Request};
 use pentad::{File, Result};
@@ -113,5 +114,38 @@ fn a_damaged_log_is_an_error() -> Result<()> {
     bytes[middle] ^= 1;
     fs::write(log, bytes)?;
     assert_fails(Container::open_rw(&path), "a record in its log is damaged");
+    Ok(())
+}
+
+/// Its writer was killed with version 3 in the file, 6 and 7 in the buffer, 2 pinned, and transaction 8 open.
+/// Its log holds every kind of record but the one that ends a long log. Never write it anew.
+#[test]
+fn a_buffer_of_the_first_release_opens_whole() -> Result<()> {
+    let (folder, sample) =
+        (tempfile::tempdir()?, Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/it/tiers/buffer-1"));
+    let (path, buffer) = (folder.path().join("run.h5"), folder.path().join("run.h5.buffer"));
+    fs::create_dir(&buffer)?;
+    for entry in fs::read_dir(sample)? {
+        let entry = entry?;
+        fs::copy(
+            entry.path(),
+            if entry.file_name() == "run.h5" { path.clone() } else { buffer.join(entry.file_name()) },
+        )?;
+    }
+    fs::File::options()
+        .write(true)
+        .open(&path)?
+        .set_modified(UNIX_EPOCH + Duration::from_nanos(1_799_072_317_711_768_002))?;
+
+    let container = Container::open_rw(&path)?;
+    assert_eq!(container.versions()?, [3, 6, 7]);
+    for version in [3, 6, 7] {
+        let context = container.acquire(Request::Exact(version))?;
+        assert_eq!(context.dataset("data")?.read_raw::<u64>()?, [version; 4200]);
+        assert_eq!(context.attr("note")?.read_scalar::<String>()?, format!("version {version}"));
+    }
+    container.close()?;
+    assert_eq!(Container::open(&path)?.versions()?, [7]);
+    assert_eq!(h5py("f = h5py.File(args[0]); print(list(f), f['data'][-1])", &[&path]), "['data'] 7\n");
     Ok(())
 }
