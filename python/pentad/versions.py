@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import h5py
 
-_ERROR_STACK = ctypes.c_int64(0)  # H5E_DEFAULT
-_INNERMOST_FIRST = 0  # H5E_WALK_UPWARD
+from ._library import call
+
 _LONGEST_NAME = 255
 
 
@@ -20,43 +20,8 @@ class Version(NamedTuple):
     time: datetime
 
 
-class _Frame(ctypes.Structure):
-    """H5E_error2_t."""
-
-    _fields_ = (
-        ("ids", ctypes.c_int64 * 3),
-        ("line", ctypes.c_uint),
-        ("function", ctypes.c_char_p),
-        ("source", ctypes.c_char_p),
-        ("text", ctypes.c_char_p),
-    )
-
-
-_Visitor = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_uint, ctypes.POINTER(_Frame), ctypes.c_void_p)
-_library = ctypes.CDLL(None)
-
-
-def _last_error() -> str:
-    texts: list[str] = []
-
-    def visit(_number: int, frame: "ctypes._Pointer[_Frame]", _context: int) -> int:
-        texts.append(frame.contents.text.decode(errors="replace"))
-        return 0
-
-    _library.H5Ewalk2(_ERROR_STACK, _INNERMOST_FIRST, _Visitor(visit), None)
-    return ": ".join(reversed(texts))
-
-
 def _call(name: str, file: h5py.File, *arguments: object, wide: bool = False) -> int:
-    """Calls a function of `pentad.h`. A `wide` one returns an id or a count."""
-    if not hasattr(_library, name):
-        raise RuntimeError("h5py is not running on Pentad: start the program with `pentad run -- python ...`")
-    function = getattr(_library, name)
-    function.restype = ctypes.c_int64 if wide else ctypes.c_int
-    outcome: int = function(ctypes.c_int64(file.id.id), *arguments)
-    if outcome < 0:
-        raise OSError(_last_error())
-    return outcome
+    return call(name, ctypes.c_int64(file.id.id), *arguments, wide=wide)
 
 
 def _encode(name: str) -> bytes:

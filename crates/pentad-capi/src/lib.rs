@@ -60,6 +60,7 @@ mod datatype;
 mod driver;
 mod error;
 mod event_set;
+mod fast_forward;
 mod ffi;
 mod file;
 mod filter;

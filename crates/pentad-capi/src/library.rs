@@ -60,7 +60,7 @@ pub fn H5close() -> Result<()> {
     let callbacks = std::mem::take(&mut *AT_CLOSE.lock());
     callbacks.into_iter().rev().for_each(|(callback, context)| callback(context.get()));
     // Objects go before their files, and files before their drivers.
-    let kinds = [H5I_EVENTSET, H5I_ATTR, H5I_DATASET, H5I_GROUP, H5I_DATATYPE, H5I_FILE].into_iter();
+    let kinds = [H5I_EVENTSET, H5I_TR, H5I_RC, H5I_ATTR, H5I_DATASET, H5I_GROUP, H5I_DATATYPE, H5I_FILE].into_iter();
     let kinds = kinds.chain([H5I_SPACE_SEL_ITER, H5I_DATASPACE, H5I_GENPROP_LST, H5I_GENPROP_CLS, H5I_VFL]);
     let kinds = kinds.chain([H5I_ERROR_STACK, H5I_ERROR_MSG, H5I_ERROR_CLASS]);
     let results: Vec<_> = kinds.flat_map(id::all).map(id::release_all).collect();

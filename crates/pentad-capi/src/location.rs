@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 
 use crate::attribute::OpenAttribute;
 use crate::dataset::{self, OpenDataset};
+use crate::fast_forward::OpenContainer;
 use crate::file::{OpenFile, Opening};
 use crate::group::OpenGroup;
 use crate::prelude::*;
@@ -135,6 +136,23 @@ impl Location {
         Self { object: object.into_location(), opening, path: Path::new() }
     }
 
+    /// The same object, as `object` shows it in another version or transaction of a container.
+    pub fn moved_to(&self, object: Object) -> Self {
+        Self { object: object.into_location(), opening: self.opening.clone(), path: self.path.clone() }
+    }
+
+    /// Itself, unless it shows a version of a container that has been let go. It then lies in the newest.
+    #[inline]
+    pub fn refreshed(self) -> Self {
+        self.opening.container.get().and_then(|container| container.refresh(&self)).unwrap_or(self)
+    }
+
+    /// Whether both lie in one file, or in versions of one container.
+    pub fn shares_file_with(&self, other: &Self) -> bool {
+        let shows = |open: &Arc<OpenContainer>| open.container.shows(other.file());
+        self.file() == other.file() || self.opening.container.get().is_some_and(shows)
+    }
+
     /// The path that led to it if that still does, or else any that does.
     pub fn name(&self) -> Result<Option<BString>> {
         let guesses = std::iter::successors(Some(self.path.clone()), |path| self.opening.moves.lock().follow(path));
@@ -182,7 +200,7 @@ pub fn view<T>(id: hid_t, look: impl FnOnce(&Location) -> T) -> Option<T> {
 #[track_caller]
 pub fn get(id: hid_t) -> Result<Location> {
     match view(id, Location::clone) {
-        Some(location) => Ok(location),
+        Some(location) => Ok(location.refreshed()),
         None => Err(Error::bad_type("invalid location identifier")),
     }
 }
@@ -192,10 +210,11 @@ pub fn get(id: hid_t) -> Result<Location> {
 #[track_caller]
 pub fn with<T>(id: hid_t, body: impl FnOnce(&Location) -> Result<T>) -> Result<T> {
     let (file, group, other);
-    body(if let Some(open) = id::find::<OpenGroup>(id) {
+    let is_plain = |location: &Location| location.opening.container.get().is_none();
+    body(if let Some(open) = id::find::<OpenGroup>(id).filter(|open| is_plain(&open.0)) {
         group = open;
         &group.0
-    } else if let Some(open) = id::find::<OpenFile>(id) {
+    } else if let Some(open) = id::find::<OpenFile>(id).filter(|open| is_plain(&open.0)) {
         file = open;
         &file.0
     } else {

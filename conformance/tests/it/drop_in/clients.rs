@@ -31,6 +31,13 @@ fn c_and_python_have_transactions_and_versions() {
 }
 
 #[test]
+fn h5py_checkpoints_into_a_burst_buffer_and_is_followed() {
+    let paths = [workspace().join("python"), dist().join("bin/pentad")];
+    let arguments = paths.each_ref().map(|path| path.to_str().unwrap());
+    assert_eq!(python_on_pentad("buffers.py", tempfile::tempdir().unwrap().path(), &arguments), "done\n");
+}
+
+#[test]
 fn c_has_checksums_that_no_copy_by_libhdf5_passes_for_its_own() {
     let folder = tempfile::tempdir().unwrap();
     let program = built_on(&dist(), &source("checksums.c"), folder.path());

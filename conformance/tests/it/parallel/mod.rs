@@ -2,6 +2,7 @@
 //!
 //! The first test that needs it builds `target/dist-mpi`, in the dev profile.
 
+mod fast_forward;
 #[cfg(feature = "full")]
 mod full;
 mod tools;

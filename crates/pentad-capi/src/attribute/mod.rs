@@ -2,9 +2,11 @@
 
 mod listed;
 
+pub use listed::H5Aiterate2;
 use pentad_array::Selection;
-use pentad_engine::{Attribute, AttributeSpec};
+use pentad_engine::{Attribute, AttributeSpec, Object};
 
+use crate::fast_forward::Movable;
 use crate::location::{self, Location};
 use crate::prelude::*;
 use crate::{dataspace, datatype, event_set, plist};
@@ -19,6 +21,12 @@ id::handle!(OpenAttribute, H5I_ATTR, "an attribute", |OpenAttribute { attribute,
     drop(attribute);
     owner.close()
 });
+
+impl Movable for OpenAttribute {
+    fn moved_to(&self, owner: Object) -> Result<Self> {
+        Ok(Self { attribute: owner.attribute(self.attribute.name())?, owner: self.owner.moved_to(owner) })
+    }
+}
 
 /// The path that leads nowhere else.
 const HERE: &CStr = c".";

@@ -13,6 +13,7 @@ use pentad_format::{Datatype, Dims};
 pub use transfer::H5Dwrite;
 pub use transform::Transform;
 
+use crate::fast_forward::Movable;
 use crate::location::{self, Location};
 use crate::plist::dataset::Storage;
 use crate::plist::dataset_access::DatasetSettings;
@@ -34,6 +35,18 @@ id::handle!(OpenDataset, H5I_DATASET, "a dataset", |OpenDataset { dataset, locat
     drop(dataset);
     location.close()
 });
+
+impl Movable for OpenDataset {
+    fn moved_to(&self, object: Object) -> Result<Self> {
+        let (location, settings) = (self.location.moved_to(object.clone()), self.settings.clone());
+        Ok(Self {
+            dataset: object.into_dataset(&settings.access())?,
+            location,
+            settings,
+            mapped_by: self.mapped_by.clone(),
+        })
+    }
+}
 
 #[inline]
 #[track_caller]

@@ -5,8 +5,9 @@ use std::borrow::Cow;
 use pentad_array::{MemoryMut, Selection};
 use pentad_engine::Dataset;
 use pentad_format::Dims;
+use pentad_store::checksum;
 
-use super::get;
+use super::{OpenDataset, get};
 use crate::ffi::Context;
 use crate::plist::{self, Kind, Parts, Transfer};
 use crate::prelude::*;
@@ -95,6 +96,66 @@ fn with_shared_request(
     with_request(dataset, ids, settings, body)
 }
 
+/// The `ids` are those of the type in memory, the space in memory and the space in the file.
+impl OpenDataset {
+    #[inline]
+    pub fn read(&self, ids: [hid_t; 3], transfer: hid_t, buffer: Out<c_void>) -> Result<()> {
+        let (datatype, settings) = (ids[0], plist::transfer(transfer)?);
+        with_shared_request(&self.dataset, ids, (transfer, &settings), false, |request| {
+            let (Request { in_file, dims, in_memory, .. }, bytes) = (&request, buffer.bytes(request.size)?);
+            let transform =
+                settings.transform.as_ref().map(|it| it.on(datatype::get(datatype)?.datatype())).transpose()?;
+            let read = if settings.verifies { Dataset::read } else { Dataset::read_unverified };
+            datatype::reading(
+                datatype,
+                transfer,
+                Some(&self.location),
+                dims,
+                in_memory,
+                bytes,
+                |memory: MemoryMut| Ok(read(&self.dataset, in_file, memory)?),
+            )?;
+            transform.inspect(|transform| transform.apply(dims, in_memory, bytes));
+            Ok(())
+        })
+    }
+
+    #[inline]
+    pub fn write(&self, ids: [hid_t; 3], transfer: hid_t, buffer: In<c_void>) -> Result<()> {
+        let (datatype, settings) = (ids[0], plist::transfer(transfer)?);
+        with_shared_request(&self.dataset, ids, (transfer, &settings), true, |request| {
+            let Request { in_file, dims, in_memory, size } = request;
+            if self.dataset.datatype().is_indirect() {
+                driver::check_readable(self.dataset.file().driver())?;
+            }
+            let mut bytes = Cow::Borrowed(buffer.bytes(size)?);
+            if let Some(transform) = &settings.transform {
+                transform.on(datatype::get(datatype)?.datatype())?.apply(dims, in_memory, bytes.to_mut());
+            }
+            datatype::writing(datatype, transfer, Some(&self.location), dims, in_memory, &bytes, |memory| {
+                Ok(self.dataset.write(in_file, memory)?)
+            })
+        })
+    }
+
+    /// A checksum of the elements that a write would take from `buffer`.
+    pub fn sum(&self, ids: [hid_t; 3], transfer: hid_t, buffer: In<c_void>) -> Result<u64> {
+        let (element, mut sum) = (datatype::H5Tget_size(ids[0])?, 0_u64);
+        let mut add = |bytes: &[u8]| sum = sum.wrapping_mul(0x1_0000_0003).wrapping_add(checksum::of(bytes).into());
+        with_request(&self.dataset, ids, &*plist::transfer(transfer)?, |Request { dims, in_memory, size, .. }| {
+            let bytes = buffer.bytes(size)?;
+            match in_memory {
+                Selection::All => add(bytes),
+                _ => in_memory.runs(dims).for_each(&mut |run| {
+                    run.stretches().for_each(|it| add(&bytes[it.start as usize * element..it.end as usize * element]));
+                }),
+            }
+            Ok(())
+        })?;
+        Ok(sum)
+    }
+}
+
 /// Reads elements of a dataset.
 #[api(H5E_DATASET, H5E_READERROR, "can't read data", always, async = H5Dread_async)]
 pub fn H5Dread(
@@ -105,18 +166,7 @@ pub fn H5Dread(
     transfer: hid_t,
     buffer: Out<c_void>,
 ) -> Result<()> {
-    let (open, settings) = (get(dataset)?, plist::transfer(transfer)?);
-    let ids = [datatype, memory_space, file_space];
-    with_shared_request(&open.dataset, ids, (transfer, &settings), false, |request| {
-        let (Request { in_file, dims, in_memory, .. }, bytes) = (&request, buffer.bytes(request.size)?);
-        let transform = settings.transform.as_ref().map(|it| it.on(datatype::get(datatype)?.datatype())).transpose()?;
-        let read = if settings.verifies { Dataset::read } else { Dataset::read_unverified };
-        datatype::reading(datatype, transfer, Some(&open.location), dims, in_memory, bytes, |memory: MemoryMut| {
-            Ok(read(&open.dataset, in_file, memory)?)
-        })?;
-        transform.inspect(|transform| transform.apply(dims, in_memory, bytes));
-        Ok(())
-    })
+    get(dataset)?.read([datatype, memory_space, file_space], transfer, buffer)
 }
 
 /// Writes elements of a dataset.
@@ -129,21 +179,7 @@ pub fn H5Dwrite(
     transfer: hid_t,
     buffer: In<c_void>,
 ) -> Result<()> {
-    let (open, settings) = (get(dataset)?, plist::transfer(transfer)?);
-    let ids = [datatype, memory_space, file_space];
-    with_shared_request(&open.dataset, ids, (transfer, &settings), true, |request| {
-        let Request { in_file, dims, in_memory, size } = request;
-        if open.dataset.datatype().is_indirect() {
-            driver::check_readable(open.dataset.file().driver())?;
-        }
-        let mut bytes = Cow::Borrowed(buffer.bytes(size)?);
-        if let Some(transform) = &settings.transform {
-            transform.on(datatype::get(datatype)?.datatype())?.apply(dims, in_memory, bytes.to_mut());
-        }
-        datatype::writing(datatype, transfer, Some(&open.location), dims, in_memory, &bytes, |memory| {
-            Ok(open.dataset.write(in_file, memory)?)
-        })
-    })
+    get(dataset)?.write([datatype, memory_space, file_space], transfer, buffer)
 }
 
 /// Calls `transfer` with the items at each position of the arrays.

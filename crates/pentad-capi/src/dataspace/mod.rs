@@ -11,7 +11,7 @@ use std::borrow::Cow;
 use pentad_array::Selection;
 use pentad_format::Dataspace;
 
-pub use extent::{decode, encode};
+pub use extent::{H5Scopy, decode, encode};
 pub use select::H5Sselect_hyperslab;
 
 use crate::prelude::*;

@@ -14,6 +14,7 @@ use pentad_engine::TypeSpec;
 use pentad_format::datatype::{Class, Placement};
 use pentad_format::{Bounds, Datatype, Decoder, Encoder, Release, Widths};
 
+pub use named::{H5Tcommit2, H5Topen2};
 pub use number::resize;
 pub use predefined::*;
 pub use transfer::{Transfer, convert, reading, writing};

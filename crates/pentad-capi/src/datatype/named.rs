@@ -4,6 +4,7 @@ use pentad_engine::{NamedType, Object, ObjectSpec};
 use pentad_format::Datatype;
 
 use super::{State, Type, create, get, storable};
+use crate::fast_forward::Movable;
 use crate::location::{self, Location};
 use crate::plist;
 use crate::prelude::*;
@@ -16,6 +17,13 @@ pub(super) struct Named {
 impl Named {
     pub fn at(location: Location) -> Result<Box<Self>> {
         Ok(Box::new(Self { stored: Object::clone(&location).into_named_type()?, location }))
+    }
+}
+
+impl Movable for Type {
+    fn moved_to(&self, object: Object) -> Result<Self> {
+        let location = self.location().ok_or_else(|| Error::bad_type("not a committed datatype"))?.moved_to(object);
+        Ok(Self { datatype: self.datatype.clone(), state: State::Named(Named::at(location)?) })
     }
 }
 

@@ -162,6 +162,7 @@ pub fn H5Tregister(
     let [from, to] = types.each_ref().map(stored_class);
     let new = Arc::new(Registration { name, is_hard: kind == H5T_PERS_HARD, types, function });
     update(|functions| functions.push(new.clone()), |types, _| new.covers(types));
+    crate::event_set::note_foreign_code();
     CLASSES[from as usize].fetch_or(1 << to, Ordering::Release);
     Ok(())
 }

@@ -21,8 +21,10 @@ use crate::id::Predefined;
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// A failure on its way to the error stack.
+#[derive(Clone)]
 pub struct Error(Box<Layer>);
 
+#[derive(Clone)]
 struct Layer {
     major: &'static Predefined,
     minor: &'static Predefined,

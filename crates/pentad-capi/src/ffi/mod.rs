@@ -6,4 +6,4 @@ mod pointer;
 mod site;
 
 pub use pointer::{Context, In, Out, Text};
-pub use site::Site;
+pub use site::{Site, panicked};

@@ -49,7 +49,7 @@ impl Site {
 }
 
 #[cold]
-fn panicked(panic: &(dyn Any + Send)) -> Error {
+pub fn panicked(panic: &(dyn Any + Send)) -> Error {
     let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
     Error::new(&H5E_INTERNAL, &H5E_SYSTEM, format!("a fault in Pentad: {}", text.unwrap_or("a panic")))
 }

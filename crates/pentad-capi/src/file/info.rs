@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use pentad_format::file_space::Usage;
 
-use super::get;
+use super::{Opening, current, get};
 use crate::location;
 use crate::object::index_size;
 use crate::plist::file_access::FileAccess;
@@ -21,8 +21,9 @@ pub fn H5Fget_name(object: hid_t, name: Out<c_char>, size: usize) -> Result<isiz
 /// Tells how a file is open.
 #[api]
 pub fn H5Fget_intent(file: hid_t, intent: Out<c_uint>) -> Result<()> {
-    let file = &get(file)?.file;
-    intent.set(super::intent(file.is_writable(), file.is_swmr()));
+    let Opening { file, container, .. } = &*get(file)?;
+    let is_writable = container.get().map_or(file.is_writable(), |open| open.container.access().store.writable);
+    intent.set(super::intent(is_writable, file.is_swmr()));
     Ok(())
 }
 
@@ -35,7 +36,7 @@ pub fn H5Fget_fileno(file: hid_t, number: Out<c_ulong>) -> Result<()> {
 /// Gives what a file was created with.
 #[api(H5E_FILE, H5E_CANTGET, "unable to retrieve file creation properties")]
 pub fn H5Fget_create_plist(file: hid_t) -> Result<hid_t> {
-    plist::file_create::of(&get(file)?.file)
+    plist::file_create::of(&current(file)?)
 }
 
 /// Gives how a file is open.
@@ -55,19 +56,19 @@ pub fn H5Fget_access_plist(file: hid_t) -> Result<hid_t> {
 /// Gives the size of a file.
 #[api]
 pub fn H5Fget_filesize(file: hid_t, size: Out<hsize_t>) -> Result<()> {
-    size.put(get(file)?.file.stored_size())
+    size.put(current(file)?.stored_size())
 }
 
 /// Gives the first address past all that is allocated.
 #[api]
 pub fn H5Fget_eoa(file: hid_t, end: Out<haddr_t>) -> Result<()> {
-    get(file).map(|opening| end.set(opening.file.size() - opening.file.user_block()))
+    current(file).map(|file| end.set(file.size() - file.user_block()))
 }
 
 /// Commits a file, copies it into a buffer, and returns its size.
 #[api(H5E_FILE, H5E_CANTGET, "unable to get file image")]
 pub fn H5Fget_file_image(file: hid_t, buffer: Out<c_void>, size: usize) -> Result<isize> {
-    let file = &get(file)?.file;
+    let file = &current(file)?;
     if buffer.is_null() {
         file.flush()?;
         return Ok((file.size() - file.user_block()) as isize);
@@ -90,7 +91,7 @@ pub fn H5Fget_vfd_handle(file: hid_t, access: hid_t, handle: Out<*mut c_void>) -
 /// Gives the bytes of a file that are free for reuse.
 #[api(H5E_FILE, H5E_CANTGET, "unable to get file free space")]
 pub fn H5Fget_freespace(file: hid_t) -> Result<hssize_t> {
-    Ok(get(file)?.file.free_space()? as hssize_t)
+    Ok(current(file)?.free_space()? as hssize_t)
 }
 
 /// Lists the free ranges of a file, and counts them.
@@ -103,7 +104,7 @@ pub fn H5Fget_free_sections(
 ) -> Result<isize> {
     ensure!(sections.is_null() || room > 0, "nsects must be > 0");
     let is_raw = kind == H5FD_MEM_DRAW || kind == H5FD_MEM_GHEAP;
-    let mut all = get(file)?.file.free_sections()?;
+    let mut all = current(file)?.free_sections()?;
     all.retain(|section| kind == H5FD_MEM_DEFAULT || is_raw == (section.usage != Usage::Metadata));
     let given: Vec<_> = all.iter().take(room).map(|it| H5F_sect_info_t { addr: it.address, size: it.size }).collect();
     sections.set_all(&given);

@@ -1,5 +1,6 @@
 //! Files (H5F): opening, flushing and closing them.
 
+mod buffers;
 mod hints;
 mod info;
 mod opening;
@@ -9,8 +10,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use bstr::ByteSlice;
+pub use buffers::BufferChoice;
 pub use opening::Opening;
 use pentad_engine::{Access, ErrorKind, File, IfExists};
+pub use versions::version_name;
 
 use crate::location::{self, Location};
 use crate::plist::{self, Kind, Parts};
@@ -28,6 +31,7 @@ impl OpenFile {
             objects_of(opening).into_iter().try_for_each(id::release_all)?;
         }
         drop(opening.transaction.lock().take());
+        opening.container.get().map_or(Ok(()), |container| container.close())?;
         // Open objects keep the file open, but the program counts on it from now on.
         let lingers = Arc::strong_count(opening) > 1 && !opening.file.is_inherited();
         let flushed = if lingers { opening.file.clone().close() } else { Ok(()) };
@@ -39,6 +43,13 @@ impl OpenFile {
 #[track_caller]
 pub fn get(file: hid_t) -> Result<Arc<Opening>> {
     Ok(id::get::<OpenFile>(file)?.0.opening().clone())
+}
+
+/// The engine's file behind an id. For a container that is its newest version.
+#[track_caller]
+fn current(file: hid_t) -> Result<File> {
+    let Opening { file, container, .. } = &*get(file)?;
+    container.get().map_or_else(|| Ok(file.clone()), |container| Ok(container.newest()?.1))
 }
 
 /// The ids of the `kinds` (`H5F_OBJ_*`) that pass `test`. Only transient datatypes have no location.
@@ -60,7 +71,7 @@ fn open_ids(file: hid_t, kinds: c_uint) -> Result<Vec<hid_t>> {
     }
     let opening = get(file)?;
     let is_wanted = |location: &Location| match kinds & H5F_OBJ_LOCAL {
-        0 => *location.file() == opening.file,
+        0 if opening.container.get().is_none() => *location.file() == opening.file,
         _ => Arc::ptr_eq(location.opening(), &opening),
     };
     Ok(ids(kinds, |location| location.is_some_and(is_wanted)))
@@ -76,7 +87,14 @@ pub fn intent(is_writable: bool, is_swmr: bool) -> c_uint {
     }
 }
 
-fn settings(access: hid_t) -> Result<Parts> {
+/// What the flags of a call that creates a file say about one that is there.
+pub fn if_exists(flags: c_uint) -> Result<IfExists> {
+    ensure!(flags & !(H5F_ACC_EXCL | H5F_ACC_TRUNC | H5F_ACC_SWMR_WRITE) == 0, "invalid flags");
+    ensure!(flags & H5F_ACC_EXCL == 0 || flags & H5F_ACC_TRUNC == 0, "mutually exclusive flags for file creation");
+    Ok(if flags & H5F_ACC_TRUNC == 0 { IfExists::Fail } else { IfExists::Truncate })
+}
+
+pub fn settings(access: hid_t) -> Result<Parts> {
     plist::view(access, Kind::FileAccess, Parts::clone)
 }
 
@@ -93,10 +111,7 @@ fn open(path: &Path, access: &Access) -> pentad_engine::Result<File> {
 /// Creates a file.
 #[api(H5E_FILE, H5E_CANTCREATE, "unable to create file", always, async = H5Fcreate_async)]
 pub fn H5Fcreate(name: Text, flags: c_uint, creation: hid_t, access: hid_t) -> Result<hid_t> {
-    let (path, settings) = (name.name()?.to_path_lossy(), settings(access)?);
-    ensure!(flags & !(H5F_ACC_EXCL | H5F_ACC_TRUNC | H5F_ACC_SWMR_WRITE) == 0, "invalid flags");
-    ensure!(flags & H5F_ACC_EXCL == 0 || flags & H5F_ACC_TRUNC == 0, "mutually exclusive flags for file creation");
-    let if_exists = if flags & H5F_ACC_TRUNC == 0 { IfExists::Fail } else { IfExists::Truncate };
+    let (path, settings, if_exists) = (name.name()?.to_path_lossy(), settings(access)?, if_exists(flags)?);
     let (creation, access) = (plist::file_create::creation(creation)?, settings.access(flags | H5F_ACC_RDWR)?);
     Opening::new(File::create(&path, if_exists, &creation, &access)?, path.into(), settings).id()
 }

@@ -2,15 +2,16 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicI64};
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use pentad_engine::{File, Transaction};
 
 use super::OpenFile;
 use crate::driver::Handle;
+use crate::fast_forward::OpenContainer;
 use crate::location::{Location, Moves};
 use crate::plist::file_access::FileAccess;
 use crate::plist::file_hints::FileHints;
@@ -32,6 +33,8 @@ pub struct Opening {
     pub corked: Mutex<BTreeSet<haddr_t>>,
     /// What `pentad_begin` began. It lasts no longer than the file's id.
     pub transaction: Mutex<Option<Transaction>>,
+    /// What `H5Fcreate_ff` or the like opened. Its objects then lie in many of the engine's files, one for each version.
+    pub container: OnceLock<Arc<OpenContainer>>,
     /// Its latest id, which may be stale.
     id: AtomicI64,
 }
@@ -49,6 +52,7 @@ impl Opening {
             moves: Mutex::default(),
             corked: Mutex::default(),
             transaction: Mutex::default(),
+            container: OnceLock::new(),
             id,
         })
     }

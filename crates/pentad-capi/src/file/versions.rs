@@ -4,10 +4,10 @@ use std::time::SystemTime;
 
 use pentad_engine::Transaction;
 
-use super::{Opening, get};
+use super::{Opening, current, get};
 use crate::prelude::*;
 
-fn version_name<'a>(name: Text<'a>) -> Result<&'a str> {
+pub fn version_name<'a>(name: Text<'a>) -> Result<&'a str> {
     str::from_utf8(name.name()?).map_err(|_| pentad_engine::Error::invalid("a version's name must be UTF-8").into())
 }
 
@@ -53,19 +53,19 @@ pub fn pentad_drop_version(file: hid_t, name: Text) -> Result<()> {
 #[api(H5E_FILE, H5E_CANTOPENFILE, "unable to open the version")]
 pub fn pentad_open_version(file: hid_t, name: Text) -> Result<hid_t> {
     let opening = get(file)?;
-    Opening::new(opening.file.open_version(version_name(name)?)?, opening.name.clone(), opening.settings.clone()).id()
+    Opening::new(current(file)?.open_version(version_name(name)?)?, opening.name.clone(), opening.settings.clone()).id()
 }
 
 /// Counts the named versions.
 #[api(H5E_FILE, H5E_CANTGET, "unable to list the versions")]
 pub fn pentad_count_versions(file: hid_t) -> Result<isize> {
-    Ok(get(file)?.file.versions()?.len() as isize)
+    Ok(current(file)?.versions()?.len() as isize)
 }
 
 /// Gives a version's name and its time in seconds since 1970, and returns the name's length. The oldest has index 0.
 #[api(H5E_FILE, H5E_CANTGET, "unable to list the versions")]
 pub fn pentad_get_version(file: hid_t, index: usize, name: Out<c_char>, size: usize, time: Out<u64>) -> Result<isize> {
-    let versions = get(file)?.file.versions()?;
+    let versions = current(file)?.versions()?;
     ensure!(index < versions.len(), "the index is past the last version");
     time.set(versions[index].time.duration_since(SystemTime::UNIX_EPOCH).map_or(0, |since| since.as_secs()));
     Ok(name.text(size, versions[index].name.as_bytes()))

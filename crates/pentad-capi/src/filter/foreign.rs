@@ -41,6 +41,7 @@ pub(super) struct Foreign {
 impl Foreign {
     /// Takes an `H5Z_class2_t`, which starts with its version, or an `H5Z_class1_t`, which starts with its id.
     pub fn new(class: In<c_void>) -> Result<Self> {
+        crate::event_set::note_foreign_code();
         let class = class.as_ptr();
         // SAFETY: the caller passed one of the two structs, whose name is null or a C string.
         let (class, name) = unsafe {

@@ -47,7 +47,7 @@ pub fn H5Zunregister(filter: H5Z_filter_t) -> Result<()> {
     // Datasets that were closed may still have chunks that wait to be encoded.
     let files = [H5I_FILE, H5I_GROUP, H5I_DATASET].into_iter().flat_map(id::all);
     for file in files.filter_map(|open| location::view(open, |it| it.file().clone())) {
-        if file.is_writable() && !file.is_inherited() {
+        if file.is_writable() && !file.is_inherited() && !file.is_numbered() {
             file.flush()?;
         }
     }

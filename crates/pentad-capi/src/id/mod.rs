@@ -53,8 +53,8 @@ macro_rules! handle {
 }
 pub(crate) use handle;
 
-/// The table of each kind that has had an id. The program's own kinds share the last.
-static TABLES: [OnceLock<&dyn AnyTable>; H5I_NTYPES as usize + 1] = [const { OnceLock::new() }; _];
+/// The table of each kind that has had an id. The program's own kinds share the first of theirs.
+static TABLES: [OnceLock<&dyn AnyTable>; H5I_RC as usize + 1] = [const { OnceLock::new() }; _];
 
 /// The kind that an id claims, whether or not it is live.
 #[inline]
@@ -67,7 +67,7 @@ fn with_kind(id: hid_t, kind: H5I_type_t) -> hid_t {
 }
 
 fn table(kind: H5I_type_t) -> Option<&'static dyn AnyTable> {
-    TABLES[usize::try_from(kind.min(H5I_NTYPES)).ok()?].get().copied()
+    TABLES[usize::try_from(if user::KINDS.contains(&kind) { H5I_NTYPES } else { kind }).ok()?].get().copied()
 }
 
 #[inline]
@@ -142,7 +142,7 @@ pub fn all(kind: H5I_type_t) -> Vec<hid_t> {
 
 /// The count of references to an id of any kind, unless it is stale.
 pub fn references(id: hid_t) -> Option<u32> {
-    if kind(id) >= H5I_NTYPES {
+    if user::KINDS.contains(&kind(id)) {
         user::find(id)?;
     }
     table(kind(id))?.references(id)
@@ -183,6 +183,11 @@ impl Owned {
 
     pub fn get(&self) -> hid_t {
         self.0
+    }
+
+    /// Hands the reference to the program.
+    pub fn into_id(self) -> hid_t {
+        std::mem::ManuallyDrop::new(self).0
     }
 }
 

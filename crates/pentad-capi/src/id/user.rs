@@ -1,6 +1,7 @@
 //! Kinds of id that the program defines for its own objects.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::ptr::null_mut;
 
 use parking_lot::Mutex;
@@ -10,15 +11,15 @@ use super::{Handle, Ref, with_kind};
 use crate::ffi::Context;
 use crate::prelude::*;
 
-/// The kind must fit in seven bits of an id.
-const LAST_KIND: H5I_type_t = 127;
+/// A kind must fit in seven bits of an id, and the last two are those of `pentad_ff.h`.
+pub const KINDS: Range<H5I_type_t> = H5I_NTYPES..H5I_TR;
 
 struct Kind {
     free: H5I_free_t,
     references: c_int,
 }
 
-static KINDS: Mutex<BTreeMap<H5I_type_t, Kind>> = Mutex::new(BTreeMap::new());
+static RECORDS: Mutex<BTreeMap<H5I_type_t, Kind>> = Mutex::new(BTreeMap::new());
 
 #[derive(Clone, Copy)]
 struct Content {
@@ -65,7 +66,7 @@ fn with_kind_record<T>(kind: H5I_type_t, body: impl FnOnce(&mut Kind) -> T) -> R
     if (H5I_FILE..H5I_NTYPES).contains(&kind) {
         return Err(Error::new(&H5E_ID, &H5E_BADGROUP, "the function is not for the library's own kinds of id"));
     }
-    KINDS.lock().get_mut(&kind).map(body).ok_or_else(|| Error::bad_range("no such kind of id"))
+    RECORDS.lock().get_mut(&kind).map(body).ok_or_else(|| Error::bad_range("no such kind of id"))
 }
 
 fn members(kind: H5I_type_t) -> Result<Vec<hid_t>> {
@@ -86,8 +87,8 @@ fn verified(id: hid_t, kind: H5I_type_t) -> Result<Ref<Entry>> {
 /// Defines a kind of id.
 #[api]
 pub fn H5Iregister_type2(_reserved: c_uint, free: H5I_free_t) -> Result<H5I_type_t> {
-    let mut kinds = KINDS.lock();
-    let kind = (H5I_NTYPES..=LAST_KIND).find(|kind| !kinds.contains_key(kind));
+    let mut kinds = RECORDS.lock();
+    let kind = KINDS.into_iter().find(|kind| !kinds.contains_key(kind));
     let kind = kind.ok_or_else(|| Error::new(&H5E_ID, &H5E_NOSPACE, "there are too many kinds of id"))?;
     kinds.insert(kind, Kind { free, references: 1 });
     Ok(kind)
@@ -148,7 +149,7 @@ pub fn H5Iclear_type(kind: H5I_type_t, force: bool) -> Result<()> {
 #[api]
 pub fn H5Idestroy_type(kind: H5I_type_t) -> Result<()> {
     H5Iclear_type(kind, true)?;
-    KINDS.lock().remove(&kind);
+    RECORDS.lock().remove(&kind);
     Ok(())
 }
 
@@ -217,6 +218,6 @@ pub fn H5Inmembers(kind: H5I_type_t, count: Out<hsize_t>) -> Result<()> {
 /// Tells whether the program has defined a kind of id.
 #[api]
 pub fn H5Itype_exists(kind: H5I_type_t) -> Result<bool> {
-    ensure!((H5I_NTYPES..=LAST_KIND).contains(&kind), "not one of the program's kinds of id");
-    Ok(KINDS.lock().contains_key(&kind))
+    ensure!(KINDS.contains(&kind), "not one of the program's kinds of id");
+    Ok(RECORDS.lock().contains_key(&kind))
 }

@@ -6,8 +6,8 @@ mod user;
 mod walk;
 
 use pentad_engine::{Group, Link, Order, Target};
-pub use query::{H5Lget_name_by_idx, H5Lget_val};
-pub use walk::iterate;
+pub use query::{H5Lexists, H5Lget_info2, H5Lget_name_by_idx, H5Lget_val};
+pub use walk::{H5Literate2, iterate};
 
 use crate::listing::{Members, Sequence};
 use crate::location::{self, Location};

@@ -5,6 +5,7 @@ pub mod transfer;
 
 use std::sync::Arc;
 
+pub use access::H5Pset_fapl_mpio;
 use pentad_mpi::ffi::{MPI_Comm, MPI_Info};
 use pentad_mpi::{Communicator, Mpi};
 

@@ -4,7 +4,7 @@ mod deprecated;
 mod info;
 pub mod token;
 
-pub use info::index_size;
+pub use info::{H5Oget_info_by_name3, H5Oget_info3, H5Ovisit3, index_size};
 use pentad_engine::ErrorKind;
 
 use crate::dataset::OpenDataset;

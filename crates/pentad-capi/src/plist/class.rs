@@ -35,10 +35,13 @@ pub enum Kind {
     MapCreate,
     MapAccess,
     ReferenceAccess,
+    TransactionStart,
+    TransactionFinish,
+    ContextAcquire,
 }
 
 /// Each kind in order, with its name and its parent.
-const KINDS: [(Kind, &str, Option<Kind>); 22] = [
+const KINDS: [(Kind, &str, Option<Kind>); 25] = [
     (Kind::Root, "root", None),
     (Kind::ObjectCreate, "object create", Some(Kind::Root)),
     (Kind::FileCreate, "file create", Some(Kind::GroupCreate)),
@@ -61,6 +64,9 @@ const KINDS: [(Kind, &str, Option<Kind>); 22] = [
     (Kind::MapCreate, "map create", Some(Kind::ObjectCreate)),
     (Kind::MapAccess, "map access", Some(Kind::LinkAccess)),
     (Kind::ReferenceAccess, "reference access", Some(Kind::FileAccess)),
+    (Kind::TransactionStart, "transaction start", Some(Kind::Root)),
+    (Kind::TransactionFinish, "transaction finish", Some(Kind::Root)),
+    (Kind::ContextAcquire, "read context acquire", Some(Kind::Root)),
 ];
 
 impl Kind {
@@ -227,9 +233,13 @@ id::predefined! {
     H5P_REFERENCE_ACCESS_DEFAULT as H5P_LST_REFERENCE_ACCESS_ID_g = Kind::ReferenceAccess;
 }
 
+fn all_classes() -> impl Iterator<Item = (&'static id::Predefined, Kind)> {
+    classes().chain(crate::fast_forward::classes())
+}
+
 /// Defines the ids of the built-in classes and of their default lists.
 pub fn start() {
-    classes().for_each(|(id, kind)| id.define(kind.class().clone()));
+    all_classes().for_each(|(id, kind)| id.define(kind.class().clone()));
     for (id, kind) in default_lists() {
         id.define(List { class: kind.class().clone(), parts: Parts::default(), custom: Vec::new() });
     }
@@ -242,7 +252,7 @@ pub fn get(class: hid_t) -> Result<Arc<Class>> {
 }
 
 fn id_of(class: &Arc<Class>) -> Result<hid_t> {
-    static IDS: LazyLock<Vec<hid_t>> = LazyLock::new(|| classes().map(|(id, _)| id.get()).collect());
+    static IDS: LazyLock<Vec<hid_t>> = LazyLock::new(|| all_classes().map(|(id, _)| id.get()).collect());
     if Arc::ptr_eq(class, class.kind.class()) { Ok(IDS[class.kind as usize - 1]) } else { id::create(class.clone()) }
 }
 

@@ -9,6 +9,7 @@ use super::file_hints::FileHints;
 use super::{Parts, edit, read};
 use crate::driver::{Choice, Image};
 use crate::ffi::Context;
+use crate::file::BufferChoice;
 use crate::prelude::*;
 
 #[derive(Clone, PartialEq)]
@@ -17,6 +18,7 @@ pub struct FileAccess {
     #[cfg(feature = "mpi")]
     pub mpi: Option<std::sync::Arc<pentad_mpi::Mpi>>,
     pub image: Image,
+    pub buffer: BufferChoice,
     pub bounds: Bounds,
     pub alignment: Alignment,
     pub close_degree: H5F_close_degree_t,
@@ -45,6 +47,7 @@ impl Default for FileAccess {
             #[cfg(feature = "mpi")]
             mpi: None,
             image: Image::default(),
+            buffer: BufferChoice::default(),
             bounds,
             alignment,
             close_degree: H5F_CLOSE_DEFAULT,
@@ -65,6 +68,7 @@ impl Parts {
         let (own, hints) = (self.get::<FileAccess>(), self.get::<FileHints>());
         let mut access = Access {
             bounds: own.bounds,
+            buffer: own.buffer.buffer(),
             alignment: own.alignment,
             chunk_cache: own.chunk_cache.chosen_size(),
             driver: crate::driver::spec(self)?,

@@ -88,6 +88,7 @@ parts! {
     link: link::LinkCreation = LinkCreate,
     link_access: LinkSettings = LinkAccess,
     copying: copying::Copying = ObjectCopy,
+    fast_forward: crate::fast_forward::Options = Root,
 }
 
 impl Parts {

@@ -62,7 +62,7 @@ impl Held {
 
     fn open(&self) -> Result<Location> {
         ensure!(self.reference.object.is_some(), "undefined reference pointer");
-        let home = self.home()?;
+        let home = self.home()?.clone().refreshed();
         Ok(home.at(home.file().dereference(&self.reference)?))
     }
 
@@ -123,8 +123,11 @@ pub fn load(element: &[u8], kind: ReferenceKind, destination: Option<&Location>)
         }
     }
     let Some(held) = Held::read(element)? else { return Ok(Reference::default()) };
-    let is_local =
-        held.reference.file.is_none() && held.home.as_ref().map(|it| it.file()) == destination.map(|it| it.file());
+    let is_local = held.reference.file.is_none()
+        && match (&held.home, destination) {
+            (Some(home), Some(destination)) => home.shares_file_with(destination),
+            (home, destination) => home.is_none() && destination.is_none(),
+        };
     let file = if is_local { None } else { Some(held.file_name()?.into()) };
     Ok(Reference { file, ..held.reference.clone() })
 }

@@ -4,6 +4,7 @@ mod checksums;
 mod dump;
 mod ls;
 mod rewrite;
+mod tiers;
 mod versions;
 
 use std::process::{Command, Output};

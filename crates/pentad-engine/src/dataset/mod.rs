@@ -279,6 +279,7 @@ impl Dataset {
     /// Fails if a numbered transaction has written elements that this handle does not show.
     #[inline]
     pub(crate) fn check_readable(&self) -> Result<()> {
+        self.file().check_bound()?;
         self.file().recorder().map_or(Ok(()), |recorder| recorder.check_readable(self).map_err(|it| self.blame(it)))
     }
 

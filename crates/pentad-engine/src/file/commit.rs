@@ -122,12 +122,12 @@ impl File {
 
     /// Commits every completed change, all or nothing.
     pub fn flush(&self) -> Result<()> {
-        self.commit_for(Occasion::Flush)
+        self.check_bound().and_then(|()| self.commit_for(Occasion::Flush))
     }
 
     /// Commits, and waits until the device holds the result.
     pub fn sync(&self) -> Result<()> {
-        self.commit_for(Occasion::Sync)
+        self.check_bound().and_then(|()| self.commit_for(Occasion::Sync))
     }
 
     fn commit_for(&self, occasion: Occasion) -> Result<()> {

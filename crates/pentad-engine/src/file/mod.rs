@@ -53,6 +53,8 @@ struct Standing {
     ticket: Ticket,
     /// If it came through a link that may not write to the file, the setting that would allow that.
     confined_by: Option<Prefix>,
+    /// Whether it only names and describes the objects of a container, whichever version it shows.
+    is_unbound: bool,
 }
 
 /// What users' clones count. Background work holds the [`Core`] instead, so it never delays a close.
@@ -155,6 +157,7 @@ impl File {
 
     #[inline]
     fn check_unconfined(&self) -> Result<()> {
+        self.check_bound()?;
         self.1.confined_by.map_or(Ok(()), |setting| Err(setting.refusal(&self.name).in_file(&self.name)))
     }
 

@@ -9,7 +9,7 @@ use pentad_store::buffer::{Format, Outline};
 use pentad_store::{Driver, Locking, Options, Store};
 
 use super::commit::fence;
-use super::{Core, File, driver, open, swmr};
+use super::{Core, File, Standing, driver, open, swmr};
 use crate::tiers::Recorder;
 use crate::{Access, BurstBuffer, Error, ErrorKind, Result, space};
 
@@ -58,6 +58,33 @@ impl File {
         let mut core = open::load(store, name, &access, driver::load)?;
         core.folder = folder.to_owned().into();
         Ok(Self::new(core, None))
+    }
+
+    /// A handle for a face whose handles carry no version. It describes objects, but it and those that are opened from
+    /// it neither change them nor read their data, until a context or a participant has reached them.
+    pub fn unbound(&self) -> Self {
+        Self(self.0.clone(), Standing { is_unbound: true, ..self.1 })
+    }
+
+    pub(crate) fn bound(&self) -> Self {
+        Self(self.0.clone(), Standing { is_unbound: false, ..self.1 })
+    }
+
+    /// Whether it came from [`unbound`](Self::unbound).
+    #[inline]
+    pub fn is_unbound(&self) -> bool {
+        self.1.is_unbound
+    }
+
+    #[inline]
+    pub(crate) fn check_bound(&self) -> Result<()> {
+        if self.is_unbound() { Err(self.lacks_version()) } else { Ok(()) }
+    }
+
+    #[cold]
+    fn lacks_version(&self) -> Error {
+        let why = "this handle has no version: a change needs a numbered transaction, and a read needs a read context";
+        Error::invalid(why).in_file(self.name())
     }
 
     /// Closes it, and gives the offsets of its free space, unless named versions may need what that holds.

@@ -12,7 +12,7 @@ use pentad_store::{Driver, Mode};
 use super::{Context, Participant, commit};
 use crate::driver::DriverSpec;
 use crate::file::Hdf5;
-use crate::{Access, BurstBuffer, Creation, Error, ErrorKind, File, IfExists, Result};
+use crate::{Access, BurstBuffer, Creation, Error, ErrorKind, File, IfExists, Object, Result};
 
 /// How long a wait for another process sleeps, at first and at most.
 const NAPS: (Duration, Duration) = (Duration::from_micros(50), Duration::from_millis(2));
@@ -51,10 +51,11 @@ impl Shared {
         (is_fellow || Arc::ptr_eq(other, &self.buffer)).then_some(view.key().version)
     }
 
-    /// Fails unless an address in `file` means the same object in `version`, if it means any.
-    pub fn check_reachable(&self, file: &File, version: u64) -> Result<()> {
-        match self.version_in(file) {
+    /// Fails unless the address of `object` means the same object in `version`, if it means any.
+    pub fn check_reachable(&self, object: &Object, version: u64) -> Result<()> {
+        match self.version_in(object.file()) {
             None => Err(Error::invalid("the object belongs to another file")),
+            Some(_) if object.address() == object.file().root_address() => Ok(()),
             Some(other) if other != version && other.min(version) < self.buffer.tracked_since() => Err(Error::invalid(
                 "a handle does not last from one flush of an ordinary file to the next: open it by name",
             )),
@@ -137,6 +138,17 @@ impl Container {
         self.0.version_in(file).is_some()
     }
 
+    /// Whether `file` shows a context that has been released, or a part that has ended. It may soon be unreadable.
+    pub fn has_let_go(file: &File) -> bool {
+        let has_ended = file.recorder().is_some_and(|recorder| recorder.has_ended());
+        has_ended || (file.driver() as &dyn Any).downcast_ref().is_some_and(View::is_released)
+    }
+
+    /// Whether a process that may make more versions has it open.
+    pub fn has_writers(&self) -> Result<bool> {
+        self.0.attempt(|| Ok(self.0.buffer.has_writers()?))
+    }
+
     /// Pins a version, once the transactions that are due have been committed.
     pub fn acquire(&self, request: Request) -> Result<Context> {
         self.0.attempt(|| {
@@ -181,12 +193,13 @@ impl Container {
 
     /// Discards a transaction that has not been committed, and those that depend on it.
     pub fn abort(&self, number: u64) -> Result<()> {
+        self.abort_because(number, "the program asked for that")
+    }
+
+    /// The same, with a `cause` for all who then meet the transaction.
+    pub fn abort_because(&self, number: u64, cause: &str) -> Result<()> {
         self.0.attempt(|| {
-            self.0
-                .buffer
-                .abort(number, "the program asked for that")
-                .map_err(Error::from)
-                .and_then(|()| commit::commit_due(&self.0))
+            self.0.buffer.abort(number, cause).map_err(Error::from).and_then(|()| commit::commit_due(&self.0))
         })
     }
 

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use pentad_array::Selection;
-use pentad_format::Address;
 use pentad_store::buffer::{Buffer, Damage, Life, Pin, View};
 
 use super::{Container, commit};
@@ -87,16 +86,14 @@ impl Context {
     /// What `object`, which comes from any version or transaction of the container, is in this version.
     pub fn reach(&self, object: &Object, replica: Option<Replica>) -> Result<Object> {
         let file = replica.map_or_else(|| self.file(), |replica| self.file_through(replica))?;
-        self.attempt(|| {
-            self.container().0.check_reachable(object.file(), self.version())?;
-            self.check_exists(&file, object.address()).and_then(|()| file.object_at(object.address()))
-        })
+        self.attempt(|| self.find(&file, object))
     }
 
-    /// Fails unless the object that has or had its header at `address` exists in this version.
-    pub fn check_exists(&self, file: &File, address: Address) -> Result<()> {
-        match self.buffer().life(file.user_block().saturating_add(address)) {
-            Life::Between(birth, death) if (birth..death).contains(&self.version()) => Ok(()),
+    /// The same in `file`, which this context has given. That works after a release, while the version is kept.
+    pub fn find(&self, file: &File, object: &Object) -> Result<Object> {
+        self.container().0.check_reachable(object, self.version())?;
+        match self.buffer().life(file.user_block().saturating_add(object.address())) {
+            Life::Between(birth, death) if (birth..death).contains(&self.version()) => file.object_at(object.address()),
             _ => Err(Error::invalid(format!("the object does not exist in version {}", self.version()))),
         }
     }

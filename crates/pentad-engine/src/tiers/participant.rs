@@ -73,6 +73,11 @@ impl Participant {
         self.recorder.with_share(|share| Ok(share.leads())).unwrap_or(false)
     }
 
+    /// Whether this part has been finished or aborted.
+    pub fn has_ended(&self) -> bool {
+        self.recorder.has_ended()
+    }
+
     /// Has the transaction aborted if the `lower` one is.
     pub fn depend_on(&self, lower: u64) -> Result<()> {
         self.attempt(|| self.recorder.with_share(|share| share.depend_on(lower)))
@@ -124,12 +129,13 @@ impl Participant {
     /// container, or from any part of a transaction that is not later than this one.
     pub fn reach(&self, object: &Object) -> Result<Object> {
         self.attempt(|| match object.file().recorder() {
-            Some(recorder) if Arc::ptr_eq(recorder, &self.recorder) => Ok(object.clone()),
-            _ => self
-                .container
-                .0
-                .check_reachable(object.file(), self.number())
-                .and_then(|()| self.object_at(object.address())),
+            Some(recorder) if Arc::ptr_eq(recorder, &self.recorder) => match object.file().is_unbound() {
+                true => object.file().bound().object_at(object.address()),
+                false => Ok(object.clone()),
+            },
+            _ => {
+                self.container.0.check_reachable(object, self.number()).and_then(|()| self.object_at(object.address()))
+            }
         })
     }
 
@@ -224,7 +230,7 @@ impl Participant {
 
 impl Drop for Participant {
     fn drop(&mut self) {
-        if self.recorder.with_share(|_| Ok(())).is_ok() {
+        if !self.has_ended() {
             self.end();
             // Later transactions may have waited for this one. The next call that needs them tries again.
             _ = commit::commit_due(&self.container.0);

@@ -35,7 +35,10 @@ impl Recorder {
     }
 
     pub(super) fn over(&self) -> Error {
-        Error::invalid(format!("this part of transaction {} has ended", self.number))
+        match self.container.buffer.is_over(self.number) {
+            Err(aborted) => aborted.into(),
+            Ok(_) => Error::invalid(format!("this part of transaction {} has ended", self.number)),
+        }
     }
 
     pub(super) fn with_share<T>(&self, work: impl FnOnce(&mut Share) -> pentad_store::Result<T>) -> Result<T> {
@@ -44,6 +47,10 @@ impl Recorder {
 
     pub(super) fn end(&self) {
         self.share.lock().take();
+    }
+
+    pub(super) fn has_ended(&self) -> bool {
+        self.share.lock().is_none()
     }
 
     pub(super) fn note_written(&self, dataset: Address) {

@@ -211,6 +211,11 @@ impl View {
         self.key
     }
 
+    /// Whether its pin has been released.
+    pub fn is_released(&self) -> bool {
+        self.pin.is_released()
+    }
+
     /// The buffer that it lies in.
     pub fn buffer(&self) -> &Arc<Buffer> {
         &self.pin.buffer

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Function, Interface, Type, versions};
+use super::{Definitions, Function, Interface, Type, versions};
 
 const CORE_NAMES: &str = "H5public H5api_adpt H5ACpublic H5Apublic H5Cpublic H5Dpublic H5ESdevelop H5ESpublic H5Epubgen \
     H5Epublic H5FDcore H5FDdevelop H5FDdirect H5FDfamily H5FDlog H5FDmpi H5FDmpio H5FDmulti H5FDonion H5FDpublic \
@@ -17,21 +17,27 @@ pub fn headers(interface: &Interface) -> Vec<(String, String)> {
     let functions = |header: &str| -> String {
         interface.functions.iter().filter(|it| it.header() == header).filter_map(declaration).collect()
     };
-    let constants: String =
-        interface.constants.iter().map(|(name, value)| format!("#define {name} {value}\n")).collect();
-    let id =
-        |(name, symbol): &(String, String)| format!("H5_DLLVAR hid_t {symbol};\n#define {name} (H5OPEN {symbol})\n");
-    let core = include_str!("../templates/hdf5.h")
-        .replace("@CONSTANTS@", &constants)
-        .replace("@TYPES@", &types(&interface.types))
-        .replace("@IDS@", &interface.ids.iter().map(id).collect::<String>())
+    let fill = |template: &str, definitions: &Definitions| {
+        let constant = |(name, value): &(String, String)| format!("#define {name} {value}\n");
+        let id = |(name, symbol): &(String, String)| {
+            format!("H5_DLLVAR hid_t {symbol};\n#define {name} (H5OPEN {symbol})\n")
+        };
+        template
+            .replace("@CONSTANTS@", &definitions.constants.iter().map(constant).collect::<String>())
+            .replace("@TYPES@", &types(&definitions.types))
+            .replace("@IDS@", &definitions.ids.iter().map(id).collect::<String>())
+    };
+    let core = fill(include_str!("../templates/hdf5.h"), &interface.core)
         .replace("@ALIASES@", &aliases())
         .replace("@FUNCTIONS@", &functions("hdf5.h"));
+    let fast_forward = fill(include_str!("../templates/pentad_ff.h"), &interface.fast_forward)
+        .replace("@FUNCTIONS@", &functions("pentad_ff.h"));
     let parallel = if interface.is_parallel { PARALLEL } else { "" };
     let mut headers = vec![
         ("hdf5.h".into(), core),
         ("hdf5_hl.h".into(), include_str!("../templates/hdf5_hl.h").replace("@FUNCTIONS@", &functions("hdf5_hl.h"))),
         ("pentad.h".into(), include_str!("../templates/pentad.h").replace("@FUNCTIONS@", &functions("pentad.h"))),
+        ("pentad_ff.h".into(), fast_forward),
         ("H5pubconf.h".into(), include_str!("../templates/H5pubconf.h").replace("@PARALLEL@", parallel)),
         ("H5PLextern.h".into(), include_str!("../templates/H5PLextern.h").into()),
         ("H5version.h".into(), versions::header()),

@@ -14,12 +14,19 @@ pub use support::support_table;
 pub struct Interface {
     /// Whether it has the folders and files named `mpi`.
     is_parallel: bool,
+    core: Definitions,
+    /// Those in the folders and files named `fast_forward`.
+    fast_forward: Definitions,
+    functions: Vec<Function>,
+}
+
+#[derive(Default)]
+struct Definitions {
     /// Each macro's name and value.
     constants: Vec<(String, String)>,
     types: Vec<Type>,
     /// Each predefined id's macro and variable.
     ids: Vec<(String, String)>,
-    functions: Vec<Function>,
 }
 
 struct Type {
@@ -35,6 +42,7 @@ struct Function {
     prototype: Option<String>,
     summary: String,
     support: Support,
+    is_fast_forward: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -47,6 +55,9 @@ enum Support {
 impl Function {
     /// The prefix that names its part of the interface, such as `H5D`.
     fn family(&self) -> &str {
+        if self.is_fast_forward {
+            return "FastForward";
+        }
         let is_ours = self.name.starts_with("pentad_");
         let end = self.name.find(|letter: char| (letter.is_lowercase() && !is_ours) || letter == '_');
         if self.name.starts_with("H5TBA") { "H5TB" } else { &self.name[..end.unwrap_or(self.name.len())] }
@@ -57,6 +68,7 @@ impl Function {
         match self.family() {
             "H5DO" | "H5DS" | "H5IM" | "H5LD" | "H5LT" | "H5PT" | "H5TB" => "hdf5_hl.h",
             "pentad" => "pentad.h",
+            "FastForward" => "pentad_ff.h",
             _ => "hdf5.h",
         }
     }

@@ -6,15 +6,18 @@ use anyhow::{Context, Result};
 use quote::ToTokens;
 use syn::{Attribute, Item, ItemFn, ItemMacro};
 
-use super::{Function, Interface, Support, Type, translate};
+use super::{Definitions, Function, Interface, Support, Type, translate};
 
 impl Interface {
     pub fn scan(is_parallel: bool) -> Result<Self> {
         let mut interface = Self { is_parallel, ..Self::default() };
         interface.folder(&pentad_testkit::workspace().join("crates/pentad-capi/src"))?;
         // The serial library has a constant for the id of the MPI-IO driver.
-        interface.constants.retain(|(name, _)| interface.ids.iter().all(|(id, _)| id != name));
-        interface.functions.sort_by(|a, b| (a.family(), &a.name).cmp(&(b.family(), &b.name)));
+        let Definitions { constants, ids, .. } = &mut interface.core;
+        constants.retain(|(name, _)| ids.iter().all(|(id, _)| id != name));
+        interface
+            .functions
+            .sort_by(|a, b| (a.is_fast_forward, a.family(), &a.name).cmp(&(b.is_fast_forward, b.family(), &b.name)));
         Ok(interface)
     }
 
@@ -26,10 +29,26 @@ impl Interface {
             if path.is_dir() {
                 self.folder(&path)?;
             } else if path.extension().is_some_and(|extension| extension == "rs") {
-                self.file(&path, folder.ends_with("abi")).with_context(|| path.display().to_string())?;
+                let is_fast_forward = folder.ends_with("fast_forward") || path.ends_with("fast_forward.rs");
+                let definitions = if is_fast_forward { &mut self.fast_forward } else { &mut self.core };
+                let mut scanner = Scanner { definitions, functions: &mut self.functions, is_fast_forward };
+                scanner.file(&path, folder.ends_with("abi")).with_context(|| path.display().to_string())?;
             }
         }
         Ok(())
+    }
+}
+
+/// Where what one file offers goes.
+struct Scanner<'a> {
+    definitions: &'a mut Definitions,
+    functions: &'a mut Vec<Function>,
+    is_fast_forward: bool,
+}
+
+impl Scanner<'_> {
+    fn add(&mut self, name: String, prototype: Option<String>, summary: String, support: Support) {
+        self.functions.push(Function { name, prototype, summary, support, is_fast_forward: self.is_fast_forward });
     }
 
     fn file(&mut self, path: &Path, is_abi: bool) -> Result<()> {
@@ -37,10 +56,12 @@ impl Interface {
             match item {
                 Item::Fn(function) => self.function(&function)?,
                 Item::Macro(call) => self.macro_call(&call),
-                Item::Const(it) if is_abi => self.constants.push((it.ident.to_string(), translate::constant(&it)?)),
+                Item::Const(it) if is_abi => {
+                    self.definitions.constants.push((it.ident.to_string(), translate::constant(&it)?))
+                }
                 Item::Type(alias) if is_abi => {
                     let definition = format!("typedef {};", translate::declare(&alias.ty, &alias.ident.to_string())?);
-                    self.types.push(Type { name: alias.ident.to_string(), tag: None, definition });
+                    self.definitions.types.push(Type { name: alias.ident.to_string(), tag: None, definition });
                 }
                 Item::Struct(it) if is_abi => self.record("struct", it.ident.to_string(), it.fields.iter())?,
                 Item::Union(it) if is_abi => self.record("union", it.ident.to_string(), it.fields.named.iter())?,
@@ -61,7 +82,7 @@ impl Interface {
             let field_name = field.ident.as_ref().context("a field has no name")?.to_string();
             definition += &format!("    {};\n", translate::declare(&field.ty, field_name.trim_end_matches('_'))?);
         }
-        self.types.push(Type { name, tag: Some(tag), definition: definition + "};" });
+        self.definitions.types.push(Type { name, tag: Some(tag), definition: definition + "};" });
         Ok(())
     }
 
@@ -73,14 +94,16 @@ impl Interface {
                 let name = parts.next().unwrap_or_default().to_owned();
                 let variants: Vec<_> = parts.map(|variant| format!("    {}", variant.replace("- ", "-"))).collect();
                 let definition = format!("typedef enum {name} {{\n{}\n}} {name};", variants.join(",\n"));
-                self.types.push(Type { name, tag: None, definition });
+                self.definitions.types.push(Type { name, tag: None, definition });
             }
             Some("predefined") => {
                 let tokens: Vec<_> = call.mac.tokens.clone().into_iter().map(|token| token.to_string()).collect();
                 for entry in tokens.split(|token| token == ";").skip(1) {
                     match entry {
-                        [name, word, symbol, ..] if word == "as" => self.ids.push((name.clone(), symbol.clone())),
-                        [name, ..] => self.ids.push((name.clone(), format!("{name}_g"))),
+                        [name, word, symbol, ..] if word == "as" => {
+                            self.definitions.ids.push((name.clone(), symbol.clone()))
+                        }
+                        [name, ..] => self.definitions.ids.push((name.clone(), format!("{name}_g"))),
                         [] => {}
                     }
                 }
@@ -88,12 +111,7 @@ impl Interface {
             Some("refuse") => {
                 let names =
                     body.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| word.starts_with("H5"));
-                self.functions.extend(names.map(|name| Function {
-                    name: name.to_owned(),
-                    prototype: None,
-                    summary: String::new(),
-                    support: Support::None,
-                }));
+                names.for_each(|name| self.add(name.to_owned(), None, String::new(), Support::None));
             }
             _ => {}
         }
@@ -103,7 +121,7 @@ impl Interface {
         let (name, summary) = (function.sig.ident.to_string(), summary(&function.attrs));
         if name == "H5Epush2" {
             // Variadic, so the header's fixed text declares it.
-            self.functions.push(Function { name, prototype: None, summary, support: Support::Full });
+            self.add(name, None, summary, Support::Full);
             return Ok(());
         }
         let api = function.attrs.iter().find(|attribute| attribute.path().is_ident("api"));
@@ -118,15 +136,10 @@ impl Interface {
             let parameters = format!("const char *app_file, const char *app_func, unsigned app_line, {parameters}");
             let declarator = format!("{}({parameters}, hid_t event_set)", options[at + 2]);
             let prototype = Some(translate::returning(&function.sig, &declarator)?);
-            self.functions.push(Function {
-                name: options[at + 2].clone(),
-                prototype,
-                summary: summary.clone(),
-                support,
-            });
+            self.add(options[at + 2].clone(), prototype, summary.clone(), support);
         }
         let prototype = Some(translate::returning(&function.sig, &format!("{name}({parameters})"))?);
-        self.functions.push(Function { name, prototype, summary, support });
+        self.add(name, prototype, summary, support);
         Ok(())
     }
 }

@@ -4,6 +4,7 @@ mod chunks;
 #[cfg(feature = "mpi")]
 mod parallel;
 mod serial;
+mod tiers;
 
 use std::process::ExitCode;
 
@@ -18,6 +19,8 @@ pub enum Command {
     /// Time MPI ranks that share a file, through POSIX, MPI-IO and HDF5 (h5perf).
     #[cfg(feature = "mpi")]
     Parallel(Box<parallel::Options>),
+    /// Time numbered transactions, persisting, evicting, prefetching, and reads from each tier.
+    Tiers(tiers::Options),
     /// Measure the chunk cache's efficiency under sliding windows, and draw it.
     Chunks(chunks::Options),
 }
@@ -27,6 +30,7 @@ pub fn run(command: &Command) -> Result<ExitCode> {
         Command::Serial(options) => serial::run(options),
         #[cfg(feature = "mpi")]
         Command::Parallel(options) => parallel::run(options),
+        Command::Tiers(options) => tiers::run(options),
         Command::Chunks(options) => chunks::run(options),
     }
     .map(|()| ExitCode::SUCCESS)

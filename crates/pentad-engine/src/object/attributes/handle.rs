@@ -214,6 +214,7 @@ impl Attribute {
 
     /// Reads all its elements.
     pub fn read(&self, mut memory: MemoryMut) -> Result<()> {
+        self.owner.file().check_bound()?;
         let (file, datatype) = (self.owner.file(), self.datatype());
         let mut source = datatype.is_indirect().then(|| HeapSource::for_attribute(file)).transpose()?;
         let stored;

@@ -164,7 +164,7 @@ impl Shape {
         let named_type = match datatype {
             TypeSpec::Named(named) if named.file() == file => Some(named.address()),
             // One that the trial does not have is copied, as one from another file is.
-            TypeSpec::Named(named) if container.check_reachable(named.file(), u64::MAX).is_ok() => file
+            TypeSpec::Named(named) if container.check_reachable(named, u64::MAX).is_ok() => file
                 .object_at(named.address())
                 .and_then(|it| it.into_named_type())
                 .ok()
