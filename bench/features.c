@@ -28,6 +28,8 @@ static void absorb(const void *data, size_t bytes) {
 static double wave(size_t i) { return 280 + labs((long)(i % 4096) - 2048) / 64.0; }
 static double noisy(size_t i) { return wave(i) + mix(i) % 16384 / 32768.0; }
 static double rounded(size_t i) { return wave(i) + mix(i) % 8 / 16.0; }
+/* No rounding is needed for float16, so it does not matter that libhdf5 rounds ties away from zero. */
+static double coarse(size_t i) { return (int)rounded(i); }
 static double sparse(size_t i) { return mix(i) % 50 ? 0 : wave(i); }
 
 static float *grid(double (*signal)(size_t)) {
@@ -73,7 +75,7 @@ static void deflated(double (*signal)(size_t), const hsize_t *chunk) {
 }
 
 static void plain_w(void) { store(noisy, F32, DEFAULT); }
-static void float16_w(void) { store(rounded, H5T_IEEE_F16LE, DEFAULT); }
+static void float16_w(void) { store(coarse, H5T_IEEE_F16LE, DEFAULT); }
 static void no_filter_w(void) { store(noisy, F32, chunked(CHUNKS, AS_IS)); }
 static void deflate_noisy_w(void) { deflated(noisy, CHUNKS); }
 static void deflate_rounded_w(void) { deflated(rounded, CHUNKS); }

@@ -23,7 +23,12 @@ pub const CASES: [Case; 37] = [
     case("bzip2", BOTH, |job| shuffled(job, rounded, spec::bzip2(9)), read_whole),
     case("bitshuffle", BOTH, |job| filtered(job, noisy, &[spec::bitshuffle(BitshuffleCodec::Lz4)]), read_whole),
     case("blosc", BOTH, |job| filtered(job, noisy, &[spec::blosc(BloscCodec::Lz4, 5, BloscShuffle::Byte)]), read_whole),
-    case("float16", BOTH, |job| stored(job, rounded, |builder, _| builder.empty::<pentad::types::f16>()), read_whole),
+    case(
+        "float16",
+        BOTH,
+        |job| stored(job, |index| rounded(index).floor(), |builder, _| builder.empty::<pentad::types::f16>()),
+        read_whole,
+    ),
     case("index_list", READ, write_chunked, read_index_list),
     case("mask", READ, write_chunked, read_mask),
     case("union", READ, write_chunked, read_union),

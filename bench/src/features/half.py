@@ -80,6 +80,13 @@ def stored(kind: str = "noisy", **options: Any) -> Half:
     return write
 
 
+def write_float16() -> None:
+    values = np.floor(grid("rounded"))
+    with timed("w") as file:
+        # Given the data at once, h5py would have numpy convert it.
+        file.create_dataset("data", values.shape, "f2").write_direct(values)
+
+
 def filtered(kind: str = "noisy", **options: Any) -> tuple[Half, Half]:
     return stored(kind, chunks=CHUNKS, **options), read_whole
 
@@ -278,7 +285,7 @@ CASES: dict[str, tuple[Half, Half]] = {
     "bzip2": filtered("rounded", **on_bytes(**hdf5plugin.BZip2(9))),
     "bitshuffle": filtered(**hdf5plugin.Bitshuffle()),
     "blosc": filtered(**hdf5plugin.Blosc("lz4", 5, 1)),
-    "float16": (stored("rounded", dtype="f2"), read_whole),
+    "float16": (write_float16, read_whole),
     "index_list": (stored(chunks=CHUNKS), read_part(some_columns)),
     "mask": (stored(chunks=CHUNKS), read_part(lambda: grid("sparse") != 0)),
     "union": (stored(chunks=CHUNKS), read_union),

@@ -117,6 +117,19 @@ impl Hyperslab {
         Self { slices }
     }
 
+    /// The usual hyperslab, whose strides and blocks are ones, if it has few axes and is plainly valid.
+    #[inline(always)]
+    pub(super) fn of_single_indexes(start: &[u64], count: &[u64]) -> Option<Self> {
+        let is_valid = |(&start, &count): (&u64, &u64)| count > 0 && start.saturating_add(count) < u64::MAX;
+        if !(1..=4).contains(&start.len()) || count.len() != start.len() || !start.iter().zip(count).all(is_valid) {
+            return None;
+        }
+        let at = |given: &[u64], axis: usize| given.get(axis).copied().unwrap_or(0);
+        let slices =
+            std::array::from_fn(|axis| Slice { start: at(start, axis), stride: 1, count: at(count, axis), block: 1 });
+        Some(Self { slices: SmallVec::from_buf_and_len(slices, start.len()) })
+    }
+
     #[inline]
     pub(super) fn select(given: impl IntoIterator<Item = Slice>) -> Result<Selection> {
         let mut slices = SmallVec::<[Slice; 4]>::new();

@@ -69,6 +69,18 @@ impl Selection {
         }))
     }
 
+    /// Becomes what [`hyperslab`](Self::hyperslab) gives.
+    #[inline]
+    pub fn set_hyperslab(&mut self, start: &[u64], stride: &[u64], count: &[u64], block: &[u64]) -> Result<()> {
+        let are_ones =
+            |given: &[u64]| given.is_empty() || (given.len() == start.len() && given.iter().all(|&n| n == 1));
+        match Hyperslab::of_single_indexes(start, count).filter(|_| are_ones(stride) && are_ones(block)) {
+            Some(slab) => *self = Self::Slab(slab),
+            None => *self = Self::hyperslab(start, stride, count, block)?,
+        }
+        Ok(())
+    }
+
     /// A hyperslab from its axes.
     #[inline]
     pub fn from_slices(slices: impl IntoIterator<Item = Slice>) -> Result<Self> {

@@ -37,12 +37,11 @@ impl Space {
     fn select_hyperslab(&mut self, operation: H5S_seloper_t, axes: [In<hsize_t>; 4]) -> Result<()> {
         let (rank, [start, stride, count, block]) = (self.array_rank("hyperslab")?, axes);
         let (stride, block) = (stride.optional(rank).unwrap_or(&[]), block.optional(rank).unwrap_or(&[]));
-        let slab = Selection::hyperslab(start.slice(rank)?, stride, count.slice(rank)?, block)?;
+        let (start, count) = (start.slice(rank)?, count.slice(rank)?);
         if operation == H5S_SELECT_SET {
-            self.selection = slab;
-            return Ok(());
+            return Ok(self.selection.set_hyperslab(start, stride, count, block)?);
         }
-        self.combine(operation, &slab)
+        self.combine(operation, &Selection::hyperslab(start, stride, count, block)?)
     }
 
     fn combine(&mut self, operation: H5S_seloper_t, other: &Selection) -> Result<()> {

@@ -29,6 +29,24 @@ pub(super) struct Geometry {
     pub block_bytes: usize,
 }
 
+/// Elements that follow each other in one block, as a row does.
+#[derive(Clone, Copy)]
+pub(super) struct Stretch {
+    coords: [u64; 6],
+    rank: usize,
+    /// The position of the first in the block.
+    pub at: u64,
+    pub count: u64,
+}
+
+impl Stretch {
+    /// The block.
+    #[inline]
+    pub fn coords(&self) -> &[u64] {
+        &self.coords[..self.rank]
+    }
+}
+
 fn band_len(element: usize) -> u64 {
     (BAND / element).max(1) as u64
 }
@@ -91,21 +109,21 @@ impl Geometry {
         if self.is_chunked() { self.block_len } else { self.live(coords, dims) }
     }
 
-    /// The block and the position in it, if a valid `selection` is one stretch of one block.
-    #[inline]
-    pub fn stretch(&self, selection: &Selection) -> Option<(Dims, u64)> {
+    /// Where `selection` lies, if it is one stretch of one block, inside an array of `dims`.
+    #[inline(always)]
+    pub fn stretch(&self, selection: &Selection, dims: &[u64]) -> Option<Stretch> {
         let Selection::Slab(slab) = selection else { return None };
-        let (mut coords, mut position, mut has_begun) = (Dims::new(), 0, false);
-        for (slice, &size) in slab.slices().iter().zip(&self.block[..]) {
+        let mut stretch = Stretch { coords: [0; _], rank: dims.len(), at: 0, count: 1 };
+        let coords = stretch.coords.get_mut(..dims.len()).filter(|_| slab.slices().len() == dims.len())?;
+        for (((slice, &size), &dim), coord) in slab.slices().iter().zip(&self.block[..]).zip(dims).zip(coords) {
             let Slice { start, count: 1, block: len, .. } = slice.joined() else { return None };
             let (at, into) = if start < size { (0, start) } else { (start / size, start % size) };
-            if len > size - into || (has_begun && len < size) {
+            if len > (size - into).min(dim.checked_sub(start)?) || (stretch.count > 1 && len < size) {
                 return None;
             }
-            coords.push(at);
-            (position, has_begun) = (position * size + into, has_begun || len > 1);
+            (*coord, stretch.at, stretch.count) = (at, stretch.at * size + into, stretch.count * len);
         }
-        Some((coords, position))
+        Some(stretch)
     }
 
     /// The bytes before a band of a contiguous array.

@@ -72,22 +72,22 @@ fn change(dataset: &Dataset, state: &mut State, dims: &[u64]) -> Result<()> {
         Elements::Virtual(mapped) => return mapped.check_dims(dims).and_then(|()| shared.reshape(core, state, dims)),
         _ => return Err(Error::invalid("only a chunked dataset can change its shape")),
     };
-    let (old, is_early) = (Dims::from_slice(&state.dims), shared.fill.allocation == AllocationTime::Early);
-    let shrinks = dims.iter().zip(&old[..]).any(|(new, old)| new < old);
+    let shrinks = dims.iter().zip(&state.dims[..]).any(|(new, old)| new < old);
+    let (cuts, is_early) = (shrinks || backing.has_raw_edges(), shared.fill.allocation == AllocationTime::Early);
     if is_early {
         backing.codec.check_writable()?;
     }
-    if shrinks || backing.has_raw_edges() {
-        Cut { shared, backing, old: &old, new: dims }.apply()?;
+    if cuts {
+        Cut { shared, backing, old: &state.dims, new: dims }.apply()?;
     } else if let Some(cache) = shared.existing_cache() {
         cache.lock().grow(dims);
     }
-    shared.reshape(core, state, dims)?;
-    if is_early && !core.is_numbered() {
-        backing.allocate_growth(&old, dims).map_err(|error| core.poison(error))
-    } else {
-        Ok(())
+    if !is_early {
+        return shared.reshape(core, state, dims);
     }
+    let old = state.dims.clone();
+    shared.reshape(core, state, dims)?;
+    backing.allocate_growth(&old, dims).map_err(|error| core.poison(error))
 }
 
 /// A change of shape that stored chunks must follow.

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::{Mutex, RwLock};
+use pentad_array::Selection;
 use pentad_format::fill::{Fill, FillTime};
 use pentad_format::layout::Layout;
 use pentad_format::pipeline::Pipeline;
@@ -14,6 +15,7 @@ use super::DatasetAccess;
 use super::backing::{Backing, External, Home};
 use super::cache::Cache;
 use super::checksums::Claim;
+use super::geometry::Stretch;
 use super::mapped::Mapped;
 use super::messages::{Messages, store_dataspace, store_layout};
 use crate::meta::Meta;
@@ -146,6 +148,14 @@ impl Shared {
     #[inline]
     pub fn existing_cache(&self) -> Option<&Mutex<Cache>> {
         self.cache.get().map(|cache| &**cache)
+    }
+
+    /// The cache and where to look in it, if `selection` is valid, and a stretch that may move with no plan.
+    #[inline(always)]
+    pub fn cached_stretch(&self, state: &State, selection: &Selection) -> Option<(&Mutex<Cache>, Stretch)> {
+        let (cache, backing) = (self.existing_cache()?, self.backing()?);
+        let is_plain = !state.is_gone && self.dataspace.rank() > 0 && backing.core.writing_ranks().is_none();
+        Some((cache, backing.stretch(selection, &state.dims).filter(|_| is_plain)?))
     }
 
     /// The cache of `backing`, whose array has `dims`.

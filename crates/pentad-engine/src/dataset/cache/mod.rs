@@ -31,6 +31,7 @@ pub(super) use self::coverage::Coverage;
 use self::entries::{Content, Entries, Queue, Slot};
 use self::writing::Manner;
 use super::backing::Backing;
+use super::geometry::Stretch;
 use crate::{Result, pool};
 
 /// How many times its size a block with no filters must cost, read piecemeal, before it pushes another out.
@@ -251,9 +252,10 @@ impl Cache {
         self.entries.requeue(slot, queue);
     }
 
-    /// Copies `count` elements from position `at` of a block into `out`, if it is at hand. This is a whole request.
+    /// Copies a stretch into `out`, if its block is at hand. This is a whole request.
     #[inline]
-    pub fn read_stretch(&mut self, coords: &[u64], at: u64, count: u64, out: &mut [u8]) -> bool {
+    pub fn read_stretch(&mut self, stretch: &Stretch, out: &mut [u8]) -> bool {
+        let (coords, Stretch { at, count, .. }) = (stretch.coords(), *stretch);
         let Some(slot) = self.entries.find(coords) else { return false };
         let Content::Held(block @ Block { is_loaded: true, .. }) = &self.entries[slot].content else { return false };
         let size = count as usize * self.backing.element;

@@ -5,6 +5,7 @@ use pentad_array::Region;
 
 use super::entries::{Content, Queue, Slot};
 use super::{Block, Cache, Need};
+use crate::dataset::geometry::Stretch;
 use crate::dataset::scratch::Scratch;
 use crate::{Result, pool};
 
@@ -70,9 +71,10 @@ impl Cache {
         Ok(())
     }
 
-    /// Copies `bytes` to position `at` of a block, if that is being written already. It starts a request.
+    /// Copies `bytes` to a stretch, if its block is being written already. It starts a request.
     #[inline]
-    pub fn write_stretch(&mut self, coords: &[u64], at: u64, count: u64, bytes: &[u8]) -> bool {
+    pub fn write_stretch(&mut self, stretch: &Stretch, bytes: &[u8]) -> bool {
+        let (coords, Stretch { at, count, .. }) = (stretch.coords(), *stretch);
         let Some(slot) = self.entries.find(coords).filter(|&slot| self.is_dirty(slot)) else { return false };
         let (size, live) = (self.backing.element, self.backing.live(coords, &self.backing.max));
         let block = self.block(slot);

@@ -52,6 +52,14 @@ pub(super) fn read(
     let conversion = memory.conversion_from(&shared.datatype)?;
     let mut source = conversion.is_indirect().then(|| HeapSource::new(dataset.file())).transpose()?;
     let state = shared.state.read_recursive();
+    if conversion.is_identity()
+        && let Some((cache, stretch)) = shared.cached_stretch(&state, selection)
+        && memory.validate(stretch.count).is_ok()
+        && let Some(first) = super::first_of_stretch((memory.selection, memory.dims))
+        && cache.lock().read_stretch(&stretch, &mut memory.bytes[first * conversion.dst_size()..])
+    {
+        return Ok(());
+    }
     let count = super::selected(shared, &state, selection)?;
     memory.validate(count)?;
     if count == 0 {
@@ -118,13 +126,6 @@ impl Request<'_> {
         {
             let into = &mut bytes[to * backing.element..][..size as usize];
             return backing.reading(self.checksums, false).read(address + (from * backing.element) as u64, into);
-        }
-        if let Some(cache) = shared.existing_cache().filter(|_| conversion.is_identity())
-            && let Some((coords, at)) = backing.stretch(selection)
-            && let Some(first) = super::first_of_stretch(place)
-            && cache.lock().read_stretch(&coords, at, selection.count(dims), &mut bytes[first * backing.element..])
-        {
-            return Ok(());
         }
         self.run_blocks(backing, bytes, context)
     }

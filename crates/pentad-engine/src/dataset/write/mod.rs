@@ -38,6 +38,15 @@ pub(super) fn write(dataset: &Dataset, selection: &Selection, mut value: Memory)
     let (place, is_indirect) = ((value.selection, value.dims), shared.datatype.is_indirect());
     if !is_indirect && convert::is_harmless(&conversion, &value) {
         let mut state = shared.state.write();
+        if conversion.is_identity()
+            && let Some((cache, stretch)) = shared.cached_stretch(&state, selection)
+            && value.validate(stretch.count).is_ok()
+            && let Some(first) = super::first_of_stretch(place)
+            && let mut cache = cache.lock()
+            && cache.write_stretch(&stretch, &value.bytes[first * conversion.src_size()..])
+        {
+            return cache.end_write().map_err(|error| core.poison(error));
+        }
         value.validate(super::selected(shared, &state, selection)?)?;
         return Writer { core, shared, selection, place, bytes: value.bytes, conversion: &conversion }.run(&mut state);
     }
@@ -101,14 +110,6 @@ impl Writer<'_> {
             let address = backing.address().expect("the dataset has its space") + start * backing.element as u64;
             let spoil = |error| if backing.traits.unbuffered { error } else { self.core.poison(error) };
             return backing.write(&mut [(address, bytes)]).map_err(spoil);
-        }
-        if let Some(cache) = self.shared.existing_cache().filter(|_| self.conversion.is_identity())
-            && let Some((coords, at)) = backing.stretch(self.selection)
-            && let Some(first) = super::first_of_stretch(self.place)
-            && let mut cache = cache.lock()
-            && cache.write_stretch(&coords, at, count, &self.bytes[first * backing.element..])
-        {
-            return cache.end_write().map_err(|error| self.core.poison(error));
         }
         self.run_blocks(backing, dims, size)
     }
