@@ -28,7 +28,7 @@ static void absorb(const void *data, size_t bytes) {
 static double wave(size_t i) { return 280 + labs((long)(i % 4096) - 2048) / 64.0; }
 static double noisy(size_t i) { return wave(i) + mix(i) % 16384 / 32768.0; }
 static double rounded(size_t i) { return wave(i) + mix(i) % 8 / 16.0; }
-/* No rounding is needed for float16, so it does not matter that libhdf5 rounds ties away from zero. */
+/* No rounding is needed for float16, which a libhdf5 built without _Float16 does in its own way. */
 static double coarse(size_t i) { return (int)rounded(i); }
 static double sparse(size_t i) { return mix(i) % 50 ? 0 : wave(i); }
 

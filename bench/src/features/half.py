@@ -302,7 +302,7 @@ CASES: dict[str, tuple[Half, Half]] = {
     "nc_deflate": (write_variable(compression="zlib", chunksizes=CHUNKS), read_variables),
     "nc_fletcher32": (write_variable(fletcher32=True, chunksizes=CHUNKS), read_variables),
     "nc_szip": (write_variable(compression="szip", chunksizes=CHUNKS), read_variables),
-    "nc_strided": (write_variable(chunksizes=CHUNKS), lambda: read_variables(np.s_[::2, ::3])),
+    "nc_strided": (write_variable(chunksizes=CHUNKS), lambda: read_variables(np.s_[::32, ::48])),
     "nc_index_list": (write_variable(chunksizes=CHUNKS), lambda: read_variables(some_columns())),
     "nc_attributes": (write_global_attributes, read_global_attributes),
     "nc_text": (write_text_variable, read_text_variable),
