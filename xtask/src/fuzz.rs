@@ -7,7 +7,7 @@ use xshell::{Shell, cmd};
 #[derive(clap::Args)]
 pub struct Options {
     /// What is done with each input.
-    #[arg(value_parser = ["read", "change", "recover", "filters"])]
+    #[arg(value_parser = ["read", "change", "recover", "logs", "filters"])]
     target: String,
     /// How long to go on if nothing is found.
     #[arg(long, default_value_t = 20)]

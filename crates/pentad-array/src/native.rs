@@ -66,7 +66,7 @@ pub fn native_with(datatype: &Datatype, placement: Placement) -> Result<Datatype
                 Ok(Member { name: member.name.clone(), offset, datatype })
             });
             let members = members.collect::<Result<Vec<_>>>()?;
-            Datatype::compound(end.next_multiple_of(widest), members)
+            Datatype::compound(end.next_multiple_of(widest).max(1), members)
         }
     })
 }

@@ -89,6 +89,10 @@ impl Driver for Disk {
         Some(Identity(u64::MAX, Arc::as_ptr(&self.past).addr() as u64))
     }
 
+    fn incarnation(&self) -> Option<u64> {
+        Some(1)
+    }
+
     fn traits(&self) -> Traits {
         Traits { journal: true, ..Traits::default() }
     }

@@ -5,11 +5,13 @@
 
 mod damage;
 mod disk;
+mod folder;
 mod seeds;
 mod targets;
 
 pub use damage::{damage, mend_checksums};
 pub use disk::Disk;
+pub use folder::RECORD_MARK;
 pub use targets::Target;
 
 /// Makes every allocation fail that would take this process past `bytes`.

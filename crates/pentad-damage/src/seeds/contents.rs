@@ -7,7 +7,7 @@ use pentad::{AllocationTime, Axis, Datatype, File, Result, Selection, VirtualSou
 
 use super::Content;
 
-pub const ALL: [Content; 14] = [
+pub const ALL: [Content; 15] = [
     links,
     many_links,
     many_attributes,
@@ -21,6 +21,7 @@ pub const ALL: [Content; 14] = [
     mapped,
     scales,
     holes,
+    checksums,
     versions,
 ];
 
@@ -131,6 +132,13 @@ pub fn holes(file: &File) -> Result<()> {
     }
     file.flush()?;
     file.unlink("a").and(file.unlink("c"))
+}
+
+fn checksums(file: &File) -> Result<()> {
+    let new = || file.new_dataset_builder().with_data(&[1_i16, 2, 3, 4, 5]).checksums(true);
+    new().create("contiguous")?;
+    new().compact().create("compact")?;
+    new().shape(5..).chunk(2).deflate(1).create("chunked").map(drop)
 }
 
 fn versions(file: &File) -> Result<()> {

@@ -2,12 +2,17 @@
 
 mod contents;
 
+use std::sync::Arc;
+
+use bstr::ByteSlice;
 use pentad::datatype::{Bits, ByteOrder, Class};
 use pentad::filters::spec::{self, BitshuffleCodec, BloscCodec, BloscShuffle, Scale, SzipCoding};
 use pentad::filters::{Codec, Scratch, localise};
+use pentad::tiers::{Folder, Request};
 use pentad::{Datatype, File, FileBuilder, FileSpace, Release, Result, SharedIndexSpec, Strategy};
 
 use crate::Disk;
+use crate::folder::{Buffered, RECORD_MARK};
 use crate::targets::filters::frame;
 
 type Setting = fn(FileBuilder) -> FileBuilder;
@@ -63,6 +68,42 @@ pub fn crashed_files() -> Result<Vec<Vec<u8>>> {
         })?);
     }
     Ok(states)
+}
+
+/// What kills leave of a container, after each step and a few records short of that.
+pub fn buffers() -> Result<Vec<Vec<u8>>> {
+    let (buffered, mut states) = (Arc::new(Buffered::default()), Vec::new());
+    let mut keep = || buffered.pack().map(|packed| states.push(packed));
+    let container = buffered.options().create_container(Disk::PATH)?;
+    let first = container.acquire(Request::Last)?;
+    let (second, fifth) = (container.start(&first, 2)?, container.start(&first, 5)?);
+    second.new_dataset_builder().with_data(&[1, 2, 3]).create("a")?;
+    second.create_group("b")?;
+    fifth.depend_on(4)?;
+    second.finish()?;
+    keep()?;
+    let second = container.acquire(Request::Exact(2))?;
+    let third = container.start(&second, 3)?;
+    third.dataset("a")?.write_raw(&[4, 5, 6])?;
+    third.unlink("b")?;
+    third.finish()?;
+    container.abort(4).and(container.skip(6, 2))?;
+    keep()?;
+    second.persist()?;
+    keep()?;
+    second.evict(&second.dataset("a")?)?;
+    let replica = second.prefetch(&second.dataset("a")?, ..)?;
+    keep()?;
+    container.evict_replica(replica)?;
+    container.acquire(Request::Last)?.persist()?;
+    keep()?;
+    // Enough of them start a new log, whose first record is the whole state.
+    while buffered.list()?.contains(&"log.1".into()) {
+        container.acquire(Request::Last)?;
+    }
+    keep()?;
+    let shorter = |state: &Vec<u8>| Vec::from_iter(state.rfind_iter(RECORD_MARK).take(3).map(|end| state[..end].to_vec()));
+    Ok([states.iter().flat_map(shorter).collect(), states].concat())
 }
 
 pub fn chunks() -> Result<Vec<Vec<u8>>> {

@@ -49,7 +49,7 @@ pub(super) fn revise(container: &Shared, change: impl FnOnce(&File, u64) -> Resu
     // A named version is made of the checksums of whole blocks.
     draft.clear_free();
     change(&file, version)?;
-    publish(file, &draft, Key { version, revision: revision + 1 }).map(|()| version)
+    publish(file, &draft, Key { version, revision: revision.saturating_add(1) }).map(|()| version)
 }
 
 /// Opens the newest version to write. Of each block that is set aside, `unused` says which parts are free again.
@@ -61,7 +61,8 @@ fn open_head(
     let reservations = container.buffer.reservations(turn)?;
     let draft = Draft::new(&container.buffer, Purpose::Commit);
     let file = container.file_on(draft.clone(), true)?;
-    let addresses = |block: &Range<u64>| block.start - file.user_block()..block.end - file.user_block();
+    let address = |offset: u64| offset.saturating_sub(file.user_block());
+    let addresses = |block: &Range<u64>| address(block.start)..address(block.end);
     file.edit(|meta| {
         meta.objects.reserved = Some(Box::default());
         meta.hold_aside(reservations.open.iter().map(|(_, block)| addresses(block)))?;

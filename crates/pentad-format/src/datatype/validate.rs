@@ -58,6 +58,8 @@ impl Datatype {
     }
 
     fn validate_bits(&self, bits: Bits) -> Verdict {
+        // Its offset and its precision reach no further, and each conversion would go through all the rest.
+        require(self.size <= 16 << 10, "a number takes more than 16 KiB")?;
         require(bits.precision > 0, "a number has no significant bits")?;
         require(self.holds_bits(bits.offset, bits.precision), "a number's bits lie outside its bytes")
     }

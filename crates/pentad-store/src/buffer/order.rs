@@ -225,6 +225,10 @@ impl Order {
         }
     }
 
+    pub fn blocks(&self) -> impl Iterator<Item = Range<u64>> {
+        self.blocks.iter().map(|(&start, block)| start..block.end)
+    }
+
     pub fn reservations(&self) -> Reservations {
         let mut found = Reservations::default();
         for (&start, &is_held) in &self.unsettled {

@@ -50,6 +50,9 @@ impl State {
     }
 
     pub fn apply(&mut self, record: Record) -> io::Result<()> {
+        if !is_possible(&record) {
+            return Err(damaged());
+        }
         match record {
             Record::State(state) => *self = Self { moves: self.moves + 1, ..*state },
             Record::Moved => {}
@@ -160,6 +163,20 @@ impl State {
         for number in broken {
             self.retire(|order| order.abort(number, "a process that took part in it has ended".into()));
         }
+    }
+}
+
+/// Whether the ends and blocks in `record` are those of some file, so that sums and differences of them are too.
+fn is_possible(record: &Record) -> bool {
+    let fits = |block: Range<u64>| block.start <= block.end && block.end < 1 << 62;
+    match record {
+        Record::State(state) => {
+            let ends = state.layers.all.values().map(|layer| layer.end).chain([state.order.top]);
+            ends.map(|end| 0..end).chain(state.order.blocks()).all(fits)
+        }
+        Record::Reserved { block, .. } => fits(block.clone()),
+        Record::Committed { end, .. } => fits(0..*end),
+        _ => true,
     }
 }
 

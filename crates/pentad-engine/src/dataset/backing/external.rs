@@ -9,6 +9,7 @@ use bstr::ByteSlice;
 use parking_lot::Mutex;
 use pentad_format::external_files::{ExternalFiles, Slot};
 
+use crate::limits::Quota;
 use crate::confine::{Prefix, confine, expand_origin, trust};
 use crate::heap::local::LocalHeap;
 use crate::meta::Meta;
@@ -39,9 +40,11 @@ impl External {
     }
 
     pub fn load(core: &Core, meta: &mut Meta, message: &ExternalFiles, prefix: Option<&Path>) -> Result<Self> {
-        let (mut files, mut ends) = (Vec::new(), Vec::<u64>::new());
+        let (mut files, mut ends, mut quota) = (Vec::new(), Vec::<u64>::new(), Quota::new(meta));
         for &Slot { name, offset, size } in &message.slots {
-            files.push(ExternalFile { name: LocalHeap(message.heap).string(meta, name)?, offset, size });
+            let name = LocalHeap(message.heap).string(meta, name)?;
+            quota.take("the names of external files", name.len())?;
+            files.push(ExternalFile { name, offset, size });
             ends.push(ends.last().map_or(size, |end| end.saturating_add(size)));
         }
         // As in libhdf5, the environment overrides the program.

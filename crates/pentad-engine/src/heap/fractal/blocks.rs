@@ -10,7 +10,10 @@ use smallvec::SmallVec;
 use super::FractalHeap;
 use super::nodes::{Direct, Head, Indirect, Stored};
 use crate::meta::{Meta, zeroed};
-use crate::{Kind, Result};
+use crate::{Error, Kind, Result};
+
+/// A header may ask for blocks of 2 GiB, though libhdf5's have 64 KiB at most.
+const LARGEST_NEW: u64 = 16 << 20;
 
 /// A direct block that exists.
 #[derive(Clone, Copy)]
@@ -232,6 +235,9 @@ impl FractalHeap {
     pub(super) fn add_block(&self, meta: &mut Meta, place: Place) -> Result<Block> {
         if self.find_block(meta, place.offset)?.is_some() {
             return Err(self.damaged("a block that it counts as free is in use"));
+        }
+        if place.size > LARGEST_NEW {
+            return Err(Error::limit(format!("the heap asks for a new block of {} bytes", place.size)));
         }
         let (frontier, image) = (self.frontier(meta)?, zeroed(place.size as usize)?);
         let header = self.header_mut(meta)?;

@@ -1,0 +1,3 @@
+#![no_main]
+
+pentad_fuzz::fuzzer!(Logs);
