@@ -73,9 +73,10 @@ impl<'a> Source<'a> {
         if count == 0 {
             return Ok(());
         }
+        let largest = size.max(self.datatype().size as u64);
         ensure!(
-            size <= LARGEST_ELEMENT.max(self.file().size().saturating_mul(16)),
-            "an element of {size} bytes is too large to show, and far larger than its file"
+            largest <= LARGEST_ELEMENT.max(self.file().size().saturating_mul(16)),
+            "an element of {largest} bytes is too large to show, and far larger than its file"
         );
         let Self::Dataset(dataset) = self else { return take(self.read_part(&Selection::All, count, datatype)?) };
         // What elements point to may be large, so such batches start small and follow what they find.

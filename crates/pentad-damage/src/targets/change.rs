@@ -1,6 +1,6 @@
 //! Changing everything in a file. A failed change may poison it, so each round opens it anew.
 
-use pentad::{Dataset, File, Group, Object, Order, Result};
+use pentad::{Dataset, File, Group, Object, Order, Result, Value};
 
 use super::read::{bytes_in, corners, is_modest, objects};
 use crate::Disk;
@@ -54,8 +54,9 @@ fn rewrite(dataset: &Dataset) -> Result<()> {
         _ = dataset.resize(grown.collect::<Vec<_>>());
     }
     corners(dataset).iter().try_for_each(|corner| {
-        let values = dataset.read_slice_values(&corner[..])?;
-        dataset.write_slice_values(&values.into_raw_vec_and_offset().0, &corner[..])
+        let values = dataset.read_slice_values(&corner[..]).map(|values| values.into_raw_vec_and_offset().0);
+        let numbers = |_| vec![Value::Integer(1); corner.iter().map(ExactSizeIterator::len).product()];
+        dataset.write_slice_values(&values.unwrap_or_else(numbers), &corner[..])
     })
 }
 

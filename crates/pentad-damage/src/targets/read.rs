@@ -84,6 +84,9 @@ fn elements(file: &File, dataset: &Dataset) -> Result<()> {
         _ = dataset.read_slice_values(&corner[..]).map(|values| follow(file, &mut values.iter()));
         _ = dataset.lossy().read_slice_bytes_as(&Datatype::F32, &corner[..]);
     }
+    if dataset.dtype().size > MODEST {
+        _ = dataset.lossy().read_slice_bytes_as(&Datatype::F32, &vec![0..1; dataset.ndim()][..]);
+    }
     let mut last = None;
     dataset.visit_chunks(|chunk| {
         last = Some(chunk.start.iter().map(|&at| at as usize).collect::<Vec<_>>());

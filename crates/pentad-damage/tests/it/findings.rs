@@ -1,8 +1,9 @@
 //! The fuzzers' targets, on their seeds and on what they have found.
 
-use pentad_damage::{Disk, Target};
+use pentad::{Datatype, Release, Value};
+use pentad_damage::{Disk, RECORD_MARK, Target, mend_checksums};
 
-use crate::capped_with;
+use crate::{Image, assert_refused, capped, capped_with};
 
 #[test]
 fn seeds_are_sound_and_reach_the_end_of_their_targets() {
@@ -17,6 +18,42 @@ fn seeds_are_sound_and_reach_the_end_of_their_targets() {
             let whole = if target == Target::Logs { &seeds[seeds.len() - 6..] } else { &seeds };
             whole.iter().try_for_each(|seed| target.run(seed))?;
         }
+        Ok(())
+    });
+}
+
+#[test]
+fn a_number_of_gigabytes_is_refused() {
+    capped(|| {
+        let mut image = Image::of(Release::Earliest, |file| file.new_dataset::<i8>().shape(9).create("a").map(drop))?;
+        image.put(image.first(&[0x10, 8, 0, 0, 1, 0, 0, 0]) + 4, &[0xff; 4]);
+        assert_refused(image.open()?.dataset("a"), "a number takes more than 16 KiB");
+        image.assert_damaged("a number takes more than 16 KiB")
+    });
+}
+
+#[test]
+fn a_record_without_members_has_a_size_in_memory() {
+    capped(|| {
+        let record = Datatype::packed([("member", Datatype::U8)]);
+        let mut image =
+            Image::of(Release::V1_8, |file| file.new_dataset_builder().empty_as(&record).shape(1).create("a").map(drop))?;
+        image.put(image.first(b"member") - 7, &[0]);
+        mend_checksums(&mut image.0);
+        let dataset = Disk::with(&image.0).open_rw()?.dataset("a")?;
+        assert_eq!(pentad_array::native(dataset.dtype())?.size, 1);
+        assert!(dataset.write_values(&[Value::Record(Vec::new())]).is_err());
+        image.exercise()
+    });
+}
+
+#[test]
+fn a_log_may_not_reserve_the_end_of_all_addresses() {
+    capped_with(2 << 20, || {
+        let sound = Target::Logs.seeds()?.pop().unwrap();
+        // Transaction 9 reserves the bytes from 0 to 2^64 - 1.
+        let record = bstr::concat([RECORD_MARK, &[9, 9, 0], &[0xff; 9], &[1]]);
+        assert_refused(Target::Logs.run(&[sound, record].concat()), "a record in its log is damaged");
         Ok(())
     });
 }

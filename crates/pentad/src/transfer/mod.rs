@@ -196,7 +196,7 @@ impl<'a> Transfer<'a> {
         };
         self.write_staged(&carrier, trial, &mut |bytes, arena| {
             Value::encode_all(
-                values.split_off(..bytes.len() / carrier.size).unwrap_or_default(),
+                values.split_off(..bytes.len() / carrier.size.max(1)).unwrap_or_default(),
                 &carrier,
                 bytes,
                 arena,
