@@ -71,8 +71,7 @@ pub fn variable_lengths(file: &File) -> Result<()> {
 
 fn references(file: &File) -> Result<()> {
     let data = file.new_dataset::<u8>().shape((4, 5)).create("data")?;
-    let regions =
-        [Selection::points(&[[0, 1], [3, 2]]), (1..3, 2..4).into(), Selection::from((0, ..2)).union((3, 3..))];
+    let regions = [Selection::points([[0, 1], [3, 2]]), (1..3, 2..4).into(), Selection::from((0, ..2)).union((3, 3..))];
     let regions = regions.into_iter().map(|region| data.region_reference(region)).collect::<Result<Vec<_>>>()?;
     file.new_dataset_builder().with_data(&regions).create("regions")?;
     file.set_attr("object", &data.reference())?;

@@ -102,7 +102,8 @@ pub fn buffers() -> Result<Vec<Vec<u8>>> {
         container.acquire(Request::Last)?;
     }
     keep()?;
-    let shorter = |state: &Vec<u8>| Vec::from_iter(state.rfind_iter(RECORD_MARK).take(3).map(|end| state[..end].to_vec()));
+    let shorter =
+        |state: &Vec<u8>| Vec::from_iter(state.rfind_iter(RECORD_MARK).take(3).map(|end| state[..end].to_vec()));
     Ok([states.iter().flat_map(shorter).collect(), states].concat())
 }
 

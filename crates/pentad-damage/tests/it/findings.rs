@@ -12,7 +12,9 @@ fn seeds_are_sound_and_reach_the_end_of_their_targets() {
             let seeds = target.seeds()?;
             assert!(seeds.len() > 20);
             for seed in &seeds {
-                assert!(matches!(target, Target::Filters | Target::Logs) || Disk::with(seed).open()?.check()?.is_clean());
+                assert!(
+                    matches!(target, Target::Filters | Target::Logs) || Disk::with(seed).open()?.check()?.is_clean()
+                );
             }
             // A log that is cut short may have lost what its file needs.
             let whole = if target == Target::Logs { &seeds[seeds.len() - 6..] } else { &seeds };
@@ -36,8 +38,9 @@ fn a_number_of_gigabytes_is_refused() {
 fn a_record_without_members_has_a_size_in_memory() {
     capped(|| {
         let record = Datatype::packed([("member", Datatype::U8)]);
-        let mut image =
-            Image::of(Release::V1_8, |file| file.new_dataset_builder().empty_as(&record).shape(1).create("a").map(drop))?;
+        let mut image = Image::of(Release::V1_8, |file| {
+            file.new_dataset_builder().empty_as(&record).shape(1).create("a").map(drop)
+        })?;
         image.put(image.first(b"member") - 7, &[0]);
         mend_checksums(&mut image.0);
         let dataset = Disk::with(&image.0).open_rw()?.dataset("a")?;

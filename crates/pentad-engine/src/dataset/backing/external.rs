@@ -9,9 +9,9 @@ use bstr::ByteSlice;
 use parking_lot::Mutex;
 use pentad_format::external_files::{ExternalFiles, Slot};
 
-use crate::limits::Quota;
 use crate::confine::{Prefix, confine, expand_origin, trust};
 use crate::heap::local::LocalHeap;
+use crate::limits::Quota;
 use crate::meta::Meta;
 use crate::{Core, Error, ExternalFile, Result};
 
