@@ -25,10 +25,15 @@ impl Piece<'_> {
         self.bytes.len() as u64 == self.unit.len
     }
 
+    #[inline]
+    pub fn range(&self) -> Range<Address> {
+        self.address..self.address + self.bytes.len() as u64
+    }
+
     /// The part of its unit that it is, if its bytes have this `sum`.
     #[inline]
     pub fn part(&self, sum: u32) -> Part {
-        let range = self.address..self.address + self.bytes.len() as u64;
+        let range = self.range();
         Part { unit: self.unit, share: checksum::share(sum, (self.unit.end() - range.end) as usize), range }
     }
 }
@@ -53,6 +58,7 @@ impl Sums {
 /// A range of a unit, and what its bytes add to the unit's sum.
 #[derive(Clone)]
 pub(super) struct Part {
+    /// As it was when the first of those bytes came.
     pub unit: Entry,
     pub range: Range<Address>,
     pub share: u32,

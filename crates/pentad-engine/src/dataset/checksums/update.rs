@@ -4,10 +4,11 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
 use pentad_format::Address;
+use pentad_format::data_sums::Entry;
 use pentad_store::checksum;
 
 use super::Sums;
-use super::pieces::{Piece, stored_sum, sum_or_zeros};
+use super::pieces::{Part, Piece, stored_sum, sum_or_zeros};
 use crate::dataset::backing::Backing;
 use crate::index::sums::{blank_run, blank_units};
 use crate::meta::Meta;
@@ -59,9 +60,9 @@ impl Sums {
     ) -> Result<()> {
         let (core, _writing) = (&*backing.core, self.writing.read_recursive());
         let pieces = self.pieces(core, ranges)?;
-        let old_sum = |piece: &Piece| match piece.unit.sum {
-            Some(_) => stored_sum(core, piece.address..piece.address + piece.bytes.len() as u64),
-            None => Ok(checksum::of_zeros(piece.bytes.len())),
+        let old_sum = |piece: &Piece| match self.is_unwritten(core, piece) {
+            true => Ok(checksum::of_zeros(piece.bytes.len())),
+            false => stored_sum(core, piece.range()),
         };
         let old = pieces.iter().filter(|piece| !piece.is_whole()).map(old_sum).collect::<Result<Vec<_>>>()?;
 
@@ -85,6 +86,14 @@ impl Sums {
             .map_err(|error| core.poison(error))
     }
 
+    /// Whether a piece's bytes are known never to have been written. Reading such a hole would slow the write to it.
+    fn is_unwritten(&self, core: &Core, piece: &Piece) -> bool {
+        let (now, own) = (core.storage.store.epoch(), piece.range());
+        let (epoch, rewritten) = &*self.rewritten.lock();
+        let first_write = rewritten.0.get(&piece.unit.address).filter(|part| *epoch == now && part.unit.sum.is_none());
+        piece.unit.sum.is_none() || first_write.is_some_and(|it| it.range.end <= own.start || own.end <= it.range.start)
+    }
+
     /// `new` has the sum of each piece, and `old` that of what it replaced for each that is not a whole unit.
     fn enter(&self, meta: &mut Meta, pieces: &[Piece], old: &[u32], new: &[AtomicU32]) -> Result<()> {
         let ((epoch, rewritten), now) = (&mut *self.rewritten.lock(), meta.storage.store.epoch());
@@ -99,7 +108,10 @@ impl Sums {
                 return sum;
             };
             // Once all of a unit has been written anew, whatever damage it had is gone.
-            match rewritten.add(piece.part(sum)).filter(|part| part.is_whole()) {
+            match rewritten
+                .add(Part { unit: Entry { sum: last, ..piece.unit }, ..piece.part(sum) })
+                .filter(|part| part.is_whole())
+            {
                 Some(whole) => whole.share,
                 None => sum_or_zeros(last, piece.unit.len) ^ piece.part(old ^ sum).share,
             }
