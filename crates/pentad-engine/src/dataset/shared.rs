@@ -233,6 +233,7 @@ impl Shared {
 
     pub fn forget(&self, state: &State) {
         self.existing_cache().into_iter().for_each(|cache| cache.lock().reset(&state.dims));
+        self.backing().iter().flat_map(|backing| &backing.sums).for_each(|sums| sums.forget_parts());
         self.is_reshaped.store(false, Release);
         self.is_unsettled.store(false, Release);
     }

@@ -51,7 +51,7 @@ pub(super) struct Backing {
     /// The type of that element, if each copy of it needs heap objects of its own.
     fill_type: Option<Datatype>,
     is_indirect: bool,
-    sums: Option<Box<Sums>>,
+    pub sums: Option<Box<Sums>>,
     /// Whether other ranks write its elements too. They then pass the store by, and are cached only if filtered.
     pub is_shared: bool,
     pub traits: Traits,

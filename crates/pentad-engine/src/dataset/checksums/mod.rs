@@ -22,8 +22,8 @@ pub(super) struct Sums {
     table: SumTable,
     /// Shared by writes. Taken alone, it shows the bytes and their sums at one moment.
     writing: RwLock<()>,
-    /// The units that have been written in part during one epoch of the store.
-    rewritten: Mutex<(u64, Parts)>,
+    /// The units that have been written in part lately.
+    rewritten: Mutex<Parts>,
 }
 
 impl Sums {

@@ -34,8 +34,13 @@ impl Sums {
     }
 
     pub fn note_freed(&self, meta: &mut Meta, address: Address, len: u64) -> Result<()> {
-        self.rewritten.lock().1.0.clear();
+        self.forget_parts();
         self.table.remove(meta, address..address + len)
+    }
+
+    /// Forgets which parts of units were written, since their bytes change by other means.
+    pub fn forget_parts(&self) {
+        self.rewritten.lock().0.clear();
     }
 
     /// Records the `sums` of the units of a range that was written by other means.
@@ -44,7 +49,7 @@ impl Sums {
         if units.len() != sums.len() {
             return Err(Error::invalid(format!("{len} bytes cannot have {} checksums", sums.len())));
         }
-        self.rewritten.lock().1.0.clear();
+        self.forget_parts();
         core.edit(|meta| self.table.update(meta, &units, |index, _| sums[index]))
     }
 
@@ -60,7 +65,7 @@ impl Sums {
     ) -> Result<()> {
         let (core, _writing) = (&*backing.core, self.writing.read_recursive());
         let pieces = self.pieces(core, ranges)?;
-        let old_sum = |piece: &Piece| match self.is_unwritten(core, piece) {
+        let old_sum = |piece: &Piece| match self.is_unwritten(piece) {
             true => Ok(checksum::of_zeros(piece.bytes.len())),
             false => stored_sum(core, piece.range()),
         };
@@ -87,17 +92,16 @@ impl Sums {
     }
 
     /// Whether a piece's bytes are known never to have been written. Reading such a hole would slow the write to it.
-    fn is_unwritten(&self, core: &Core, piece: &Piece) -> bool {
-        let (now, own) = (core.storage.store.epoch(), piece.range());
-        let (epoch, rewritten) = &*self.rewritten.lock();
-        let first_write = rewritten.0.get(&piece.unit.address).filter(|part| *epoch == now && part.unit.sum.is_none());
+    fn is_unwritten(&self, piece: &Piece) -> bool {
+        let (own, rewritten) = (piece.range(), self.rewritten.lock());
+        let first_write = rewritten.0.get(&piece.unit.address).filter(|part| part.unit.sum.is_none());
         piece.unit.sum.is_none() || first_write.is_some_and(|it| it.range.end <= own.start || own.end <= it.range.start)
     }
 
     /// `new` has the sum of each piece, and `old` that of what it replaced for each that is not a whole unit.
     fn enter(&self, meta: &mut Meta, pieces: &[Piece], old: &[u32], new: &[AtomicU32]) -> Result<()> {
-        let ((epoch, rewritten), now) = (&mut *self.rewritten.lock(), meta.storage.store.epoch());
-        if std::mem::replace(epoch, now) != now || rewritten.0.len() > MOST_REWRITTEN {
+        let mut rewritten = self.rewritten.lock();
+        if rewritten.0.len() > MOST_REWRITTEN {
             rewritten.0.clear();
         }
         let (units, mut old): (Vec<_>, _) = (pieces.iter().map(|piece| piece.unit).collect(), old.iter());
