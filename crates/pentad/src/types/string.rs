@@ -20,9 +20,20 @@ fn inexact(text: &[u8], why: &str) -> Error {
     pentad_array::Error::Inexact(format!("the string {:?} {why}", text[..text.len().min(60)].as_bstr())).into()
 }
 
+/// Goes by words, since most strings are too short for a library's search to pay.
+#[inline]
+fn has_nul(text: &[u8]) -> bool {
+    const ONES: u64 = u64::MAX / 255;
+    let holds = |word: &[u8; 8]| {
+        let word = u64::from_ne_bytes(*word);
+        word.wrapping_sub(ONES) & !word & (ONES << 7) != 0
+    };
+    text.last_chunk().map_or_else(|| text.contains(&0), |last| holds(last) || text.as_chunks().0.iter().any(holds))
+}
+
 #[inline]
 fn check_unbroken(text: &[u8]) -> Result<()> {
-    if text.contains(&0) { Err(inexact(text, "holds a NUL, at which every HDF5 reader would cut it")) } else { Ok(()) }
+    if has_nul(text) { Err(inexact(text, "holds a NUL, at which every HDF5 reader would cut it")) } else { Ok(()) }
 }
 
 #[inline]

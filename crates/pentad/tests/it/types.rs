@@ -197,7 +197,7 @@ fn many_values_move_in_pieces_and_keep_their_order() -> Result<()> {
     file.new_dataset_builder().with_data(&pairs).chunk(7000).create("pairs")?;
     // The last value is refused, and so none is written.
     let (mut broken, mut large) = (vec!["new"; words.len()], vec![(1_u16, 0.5); pairs.len()]);
-    (broken[words.len() - 1], large[pairs.len() - 1].0) = ("a\0b", 256);
+    (broken[words.len() - 1], large[pairs.len() - 1].0) = ("a string\0with a break", 256);
     assert_fails(file.dataset("words")?.write_raw(&broken), "NUL");
     assert_fails(file.dataset("pairs")?.write_raw(&large), "256");
     file.close()?;

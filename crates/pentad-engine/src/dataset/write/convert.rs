@@ -70,7 +70,7 @@ pub(super) fn stage(
                 {}
             outcome => outcome?,
         }
-        if datatype.is_indirect() && new.iter().any(|&byte| byte != 0) {
+        if datatype.is_indirect() && new.chunks(256).any(|some| some.iter().fold(0, |all, byte| all | byte) != 0) {
             old = room()?;
             old.copy_from_slice(&new);
         }
