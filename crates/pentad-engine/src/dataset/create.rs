@@ -230,7 +230,8 @@ fn build(meta: &mut Meta, creation: &DatasetCreation, messages: &mut Messages) -
 
     let message =
         |(kind, flags, range): &(_, _, Range<usize>)| Message::new(*kind, *flags, &draft.bytes[range.clone()]);
-    let list: SmallVec<[Message; 8]> = draft.messages.iter().map(message).collect();
+    let mut list = SmallVec::<[Message; 8]>::new();
+    draft.messages.iter().for_each(|entry| list.push(message(entry)));
     let compact = if let Layout::Compact(data) = &messages.layout { data.len() } else { 0 };
     let min_size = if creation.minimal_header { 0 } else { USUAL_HEADER + compact };
     if creation.checksums {

@@ -100,6 +100,9 @@ pub(crate) fn create(meta: &mut Meta, heap_size: u64) -> Result<SymbolTable> {
 
 pub(crate) fn find(meta: &mut Meta, table: SymbolTable, name: &[u8]) -> Result<Option<Symbol>> {
     let Some(entry) = locate(meta, table, name)?.1.and_then(|place| place.entry) else { return Ok(None) };
+    if let EntryTarget::Object(header, _) = entry.target {
+        return Ok(Some(Symbol::Hard(header)));
+    }
     let mut strings = LocalHeap(table.heap).strings(meta)?;
     symbol(meta, &mut strings, entry).map(Some)
 }

@@ -94,7 +94,7 @@ impl Meta {
     }
 
     /// Borrows the node at `address`.
-    #[inline]
+    #[inline(always)]
     pub fn peek<N: Node>(&mut self, address: Address, context: N::Context<'_>) -> Result<&N> {
         let place = self.place::<N>(address, context)?;
         self.cache.borrow(place)

@@ -129,8 +129,10 @@ fn delete(meta: &mut Meta, address: Address) -> Result<()> {
         ObjectKind::NamedType => {}
     }
     attributes::destroy(meta, address)?;
-    for (_, message) in header.messages().filter(|(_, message)| message.kind != MessageKind::ATTRIBUTE) {
-        shared::Claim::of(&message).release(meta)?;
+    if header.may_share() || meta.objects.shared_table.is_some() {
+        for (_, message) in header.messages().filter(|(_, message)| message.kind != MessageKind::ATTRIBUTE) {
+            shared::Claim::of(&message).release(meta)?;
+        }
     }
     meta.objects.listings.forget_object(address);
     meta.objects.reserved.iter_mut().for_each(|reserved| reserved.deaths.push(address));

@@ -53,10 +53,12 @@ impl Datatype {
         }
     }
 
+    #[inline(always)]
     fn holds_bits(&self, position: impl Into<u64>, count: impl Into<u64>) -> bool {
         position.into() + count.into() <= 8 * self.size as u64
     }
 
+    #[inline(always)]
     fn validate_bits(&self, bits: Bits) -> Verdict {
         // Its offset and its precision reach no further, and each conversion would go through all the rest.
         require(self.size <= 16 << 10, "a number takes more than 16 KiB")?;
@@ -64,6 +66,7 @@ impl Datatype {
         require(self.holds_bits(bits.offset, bits.precision), "a number's bits lie outside its bytes")
     }
 
+    #[inline(always)]
     fn validate_float(&self, float: &Float) -> Verdict {
         self.validate_bits(float.bits)?;
         require(float.exponent_size > 0 && float.mantissa_size > 0, "a float has no exponent or no mantissa")?;

@@ -69,21 +69,37 @@ pub(crate) struct Strings {
     joined: Vec<u8>,
 }
 
+#[inline]
+fn rest_of(page: &Page, heap: Address, offset: u64) -> Result<&[u8]> {
+    page.0.get(offset as usize..).filter(|rest| !rest.is_empty()).ok_or_else(|| outside(heap))
+}
+
+#[cold]
+fn outside(heap: Address) -> Error {
+    Error::damaged(HEAP, heap, "an offset is past its end")
+}
+
 impl Strings {
     /// The bytes from `offset` to the end of its page: at least one.
     #[inline]
     fn rest_of_page(&mut self, meta: &mut Meta, offset: u64) -> Result<&[u8]> {
-        let (start, outside) =
-            (offset / PAGE * PAGE, || Error::damaged(HEAP, self.address, "an offset is past its end"));
-        if offset >= self.header.size {
-            return Err(outside());
-        }
+        let (start, len) = self.page_of(offset)?;
         let page = match self.page.take() {
             Some((held, page)) if held == start => page,
-            _ => meta.get(self.header.data + start, PAGE.min(self.header.size - start))?,
+            _ => meta.get(self.header.data + start, len)?,
         };
-        let bytes = &self.page.insert((start, page)).1.0;
-        bytes.get((offset - start) as usize..).filter(|rest| !rest.is_empty()).ok_or_else(outside)
+        rest_of(&self.page.insert((start, page)).1, self.address, offset - start)
+    }
+
+    /// The start and the length of the page that holds `offset`.
+    #[inline]
+    fn page_of(&self, offset: u64) -> Result<(u64, u64)> {
+        let start = offset / PAGE * PAGE;
+        if offset < self.header.size {
+            Ok((start, PAGE.min(self.header.size - start)))
+        } else {
+            Err(outside(self.address))
+        }
     }
 
     /// The string at `offset`, without its terminator.
@@ -107,7 +123,9 @@ impl Strings {
     /// Orders `name` against the string at `offset`.
     #[inline]
     pub fn compare(&mut self, meta: &mut Meta, name: &[u8], offset: u64) -> Result<Ordering> {
-        let rest = self.rest_of_page(meta, offset)?;
+        // A search goes from page to page, so holding on to one would gain nothing.
+        let (start, len) = self.page_of(offset)?;
+        let rest = rest_of(meta.peek(self.header.data + start, len)?, self.address, offset - start)?;
         // Nearly always the two differ, or both end, within this page.
         match name.iter().zip(rest).position(|(&ours, &theirs)| ours != theirs || theirs == 0) {
             Some(at) => Ok(name[at].cmp(&rest[at]).then(Ordering::Greater)),
@@ -189,7 +207,7 @@ impl LocalHeap {
             let stop = end.min(start + PAGE);
             let page = meta.modify::<Page>(header.data + start, PAGE.min(header.size.saturating_sub(start)))?;
             let bytes = page.0.get_mut((at - start) as usize..(stop - start) as usize);
-            change((at - offset) as usize, bytes.ok_or_else(|| self.damaged("an offset is past its end"))?);
+            change((at - offset) as usize, bytes.ok_or_else(|| outside(self.0))?);
             at = stop;
         }
         Ok(())

@@ -112,7 +112,7 @@ fn load(meta: &mut Meta, level: Level, child: Child) -> Result<Arc<Node>> {
     meta.get(child.address, (level, child.count))
 }
 
-#[inline]
+#[inline(always)]
 fn peek(meta: &mut Meta, level: Level, child: Child) -> Result<&Node> {
     let node = meta.peek::<Node>(child.address, (level, child.count))?;
     if node.level != level || node.records.len() != usize::from(child.count) * usize::from(level.record_size) {
@@ -166,7 +166,9 @@ impl BTree2 {
         let mut open = 0..usize::from(child.count);
         loop {
             let node = peek(meta, level, child)?;
-            let (index, is_tied) = search(open.len(), |index| key.order(node.record(open.start + index)))?;
+            let (size, records) = (usize::from(level.record_size), &node.records[..]);
+            let (index, is_tied) =
+                search(open.len(), |index| key.order(&records[(open.start + index) * size..][..size]))?;
             let step = Step { level, child, index: open.start + index };
             if is_tied {
                 let record = Record::from_slice(node.record(step.index));

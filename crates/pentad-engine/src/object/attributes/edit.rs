@@ -19,6 +19,10 @@ fn check_name(meta: &mut Meta, object: Address, name: &[u8]) -> Result<()> {
     if name.is_empty() || name.contains(&0) {
         return Err(Error::invalid("an attribute's name cannot be empty or contain a zero byte"));
     }
+    let header = header::peek(meta, object)?;
+    if !header.has(MessageKind::ATTRIBUTE) && !header.has(MessageKind::ATTRIBUTE_INFO) {
+        return Ok(());
+    }
     find(meta, object, name)?.map_or(Ok(()), |_| Err(Error::already_exists("attribute", name)))
 }
 

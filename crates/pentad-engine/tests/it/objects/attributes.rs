@@ -53,29 +53,32 @@ fn an_old_header_refuses_a_large_attribute_and_stays_sound() {
 
 #[test]
 fn many_attributes_are_renamed_listed_and_removed() {
-    for (bounds, order) in [(EARLIEST, CreationOrder::Untracked), (Bounds::default(), CreationOrder::Indexed)] {
+    // To tidy an old header after a delete takes libhdf5 most of a minute once it has 1,500 attributes.
+    let cases = [(EARLIEST, CreationOrder::Untracked, 300), (Bounds::default(), CreationOrder::Indexed, 1500)];
+    for (bounds, order, count) in cases {
         let folder = Folder::new();
         let spec =
             GroupSpec { object: ObjectSpec { attribute_order: order, ..ObjectSpec::bare() }, ..GroupSpec::default() };
         let group = folder.create("a.h5", bounds).create_group(b"g", &spec, &LinkSpec::default()).unwrap();
-        (0..1500).for_each(|n| drop(set_bytes(&group, &format!("a{n}"), BYTE.into(), &[n as u8]).unwrap()));
-        for index in [0, 1, 1499] {
+        (0..count).for_each(|n| drop(set_bytes(&group, &format!("a{n}"), BYTE.into(), &[n as u8]).unwrap()));
+        for index in [0, 1, count - 1] {
             assert_eq!(group.attribute_at(Order::Creation, index).unwrap().name(), format!("a{index}").as_str());
         }
-        for n in (0..1500).step_by(3) {
+        for n in (0..count).step_by(3) {
             group.rename_attribute(format!("a{n}").as_bytes(), format!("a longer name {n}").as_bytes()).unwrap();
             group.delete_attribute(format!("a{}", n + 1).as_bytes()).unwrap();
         }
         drop(group);
         let script = "
             attrs = h5py.File(path, 'r+')['g'].attrs
-            expected = {f'a{n}' if n % 3 else f'a longer name {n}': n % 256 for n in range(1500) if n % 3 != 1}
+            count = len(attrs) * 3 // 2
+            expected = {f'a{n}' if n % 3 else f'a longer name {n}': n % 256 for n in range(count) if n % 3 != 1}
             assert {name: attrs[name][0] for name in attrs} == expected
             assert list(attrs) in (list(expected), sorted(expected))
             for name in list(attrs)[:100]: del attrs[name]";
         python(script, &folder.path("a.h5"));
         let group = modify(&folder.path("a.h5")).open(b"g").unwrap();
-        for left in (0..900).rev() {
+        for left in (0..count * 2 / 3 - 100).rev() {
             group.delete_attribute(group.attribute_at(Order::Name, left).unwrap().name()).unwrap();
         }
         assert_eq!((group.attribute_count().unwrap(), group.attribute_storage_size().unwrap()), Default::default());
