@@ -50,7 +50,8 @@ fn run_clients(shell: &Shell, prefix: &Path) -> Result<()> {
     let runtime = cmd!(shell, "cc -print-file-name=libasan.so").read()?;
     let preload = format!("{runtime}:{0}/libhdf5.so.320:{0}/libhdf5_hl.so.320", lib.display());
     let python = Peer::Serial.prefix().join("bin/python");
-    let tests = "not ros3 and not TestMPI and not test_append_permissions";
+    // The last two need a user who is not root, and a Python that starts quickly.
+    let tests = "not ros3 and not TestMPI and not test_append_permissions and not test_multiprocess";
     let suite =
         cmd!(shell, "{python} {sources}/suite.py -s --pyargs h5py -m 'not nonetwork and not network' -k {tests}");
     Ok(suite.env("LD_PRELOAD", preload).run()?)
