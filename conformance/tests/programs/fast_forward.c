@@ -241,6 +241,12 @@ static void ordering(void)
     EXPECT(value_at(x, 0, last) == 6 && value_at(x, 1, last) == 10);
     FAILS(H5Devict_ff(x, 10, DEFAULT, NOW), "persist");
     OK(H5Fclose(file));
+
+    /* A create that fails for its buffer leaves the file as it was. */
+    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    OK(pentad_set_burst_buffer(access, "ordering.h5/no folder"));
+    FAILS(H5Fcreate_ff("ordering.h5", H5F_ACC_TRUNC, DEFAULT, access, NOW), "cannot be made");
+    FAILS(H5Fcreate("ordering.h5", H5F_ACC_TRUNC, DEFAULT, access), "cannot be made");
 }
 
 static H5ES_status_t outcome(hid_t stack)

@@ -29,6 +29,9 @@ impl File {
 
     /// Creates a file in what `driver` holds, giving up its content.
     pub fn create_on(driver: Box<dyn Driver>, name: &Path, creation: &Creation, access: &Access) -> Result<Self> {
+        if access.has_buffer() && driver.traits().journal {
+            access.buffer.try_out(name).map_err(|error| Error::from(error).in_file(name))?;
+        }
         let created = match registry::claim(driver.identity()) {
             Claim::Open(_) => {
                 Err(ErrorKind::InUse("this process has it open, so it cannot be truncated".into()).into())

@@ -71,6 +71,7 @@ impl Container {
         let mut access = access.clone();
         access.store.writable = true;
         Self::first_then_rest(path, &access, || {
+            access.buffer.try_out(path)?;
             let plain = Access { ranks: None, buffer: BurstBuffer::Off, ..access.clone() };
             let file = File::create(path, if_exists, creation, &plain)?;
             Buffer::discard(&*access.buffer.folder(path)?)?;

@@ -54,6 +54,19 @@ impl BurstBuffer {
         }
     }
 
+    /// Fails if there is a file at `path` and its folder cannot be made, which must show before the file is emptied.
+    pub(crate) fn try_out(&self, path: &Path) -> io::Result<()> {
+        if matches!(self, Self::Custom(_)) || !path.exists() {
+            return Ok(());
+        }
+        let folder = self.folder(path)?;
+        let why = |error: io::Error| {
+            io::Error::new(error.kind(), format!("the burst buffer {:?} cannot be made: {error}", folder.path()))
+        };
+        // One that is in use is not empty, and stays.
+        folder.create().map(|()| _ = folder.delete()).map_err(why)
+    }
+
     /// The folder for the file at `path`, which exists.
     pub(crate) fn folder(&self, path: &Path) -> io::Result<Arc<dyn Folder>> {
         Ok(match self.chosen() {
