@@ -1,6 +1,6 @@
 //! The fuzzers' targets, on their seeds and on what they have found.
 
-use pentad::{Datatype, Release, Value};
+use pentad::{Datatype, File, Release, Value};
 use pentad_damage::{Disk, RECORD_MARK, Target, mend_checksums};
 
 use crate::{Image, assert_refused, capped, capped_with};
@@ -57,6 +57,33 @@ fn a_log_may_not_reserve_the_end_of_all_addresses() {
         // Transaction 9 reserves the bytes from 0 to 2^64 - 1.
         let record = bstr::concat([RECORD_MARK, &[9, 9, 0], &[0xff; 9], &[1]]);
         assert_refused(Target::Logs.run(&[sound, record].concat()), "a record in its log is damaged");
+        Ok(())
+    });
+}
+
+#[test]
+fn only_a_contiguous_dataset_has_external_files() {
+    capped(|| {
+        let fill = |file: &File| file.new_dataset::<i16>().shape(5).external("a.raw", 0, 10).create("a").map(drop);
+        let mut image = Image::of(Release::Earliest, fill)?;
+        image.put(image.first(&[&[3, 1][..], &[0xff; 8]].concat()), &[3, 0, 0, 0]);
+        assert_refused(image.open()?.dataset("a"), "its storage is too small for its elements");
+        image.assert_damaged("its storage is too small for its elements")
+    });
+}
+
+#[test]
+fn a_truncated_file_has_no_larger_record_of_its_driver() {
+    capped(|| {
+        let mut image = Image::of(Release::Earliest, |_| Ok(()))?;
+        let block = image.0.len();
+        image.0.extend([&[0; 4][..], &(750_u32 << 20).to_le_bytes(), b"NCSAfami"].concat());
+        image.set(40, 1 << 40);
+        image.set(48, block);
+        assert_refused(image.open(), "the file is truncated");
+        let status = std::fs::read_to_string("/proc/self/status")?;
+        let peak = status.split_whitespace().skip_while(|&word| word != "VmHWM:").nth(1).unwrap();
+        assert!(peak.parse::<u32>().unwrap() < 700 << 10, "{peak} KiB");
         Ok(())
     });
 }

@@ -57,6 +57,8 @@ impl Messages {
         };
         let external =
             header::decode_with(meta.as_deref_mut(), header, MessageKind::EXTERNAL_FILES, ExternalFiles::decode)?;
+        // The other layouts have storage of their own, which must then be large enough.
+        let external = external.filter(|_| matches!(layout, Layout::Contiguous { .. }));
         let has_blocks = external.is_none() && matches!(layout, Layout::Contiguous { .. } | Layout::Chunked(_));
         Ok(Self {
             datatype,

@@ -8,7 +8,7 @@ use std::path::Path;
 use pentad_format::Encoder;
 use pentad_format::file_space::Strategy;
 use pentad_format::header::MessageKind;
-use pentad_format::superblock::{DriverInfo, OPEN_FOR_SWMR};
+use pentad_format::superblock::{DriverInfo, OPEN_FOR_SWMR, Superblock};
 use pentad_store::spec::{DriverSpec, KINDS, RemoteSpec};
 use pentad_store::{Driver, Family, Multi, Store};
 
@@ -121,7 +121,13 @@ pub(super) fn load(meta: &mut Meta, access: &Access) -> Result<u64> {
         store.driver().accept_info(&pentad_store::DriverInfo { name: Multi::NAME, data: Vec::new() })?;
     }
     // A wrong driver is the likelier cause of a short file, and a short file that of an unreadable record.
-    let info = recorded(meta);
+    let info = if store.len() < end {
+        // What the record says of its own size is held against the bytes that there are.
+        let superblock = Superblock { end: store.len().max(storage.base), ..meta.superblock.clone() };
+        recorded(&mut Meta::new(storage.clone(), superblock, meta.bounds))
+    } else {
+        recorded(meta)
+    };
     if let Ok(Some(info)) = &info {
         store.driver().accept_info(info)?;
     }
