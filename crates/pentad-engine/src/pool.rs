@@ -259,6 +259,12 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// Runs `work`, which uses no worker, on a thread of our own. A fork waits for it, as for a worker's.
+pub(crate) fn between_forks<T>(work: impl FnOnce() -> T) -> T {
+    let _working = Pool::current().working.read();
+    work()
+}
+
 /// Waits a little for `is_ready`, without sleeping.
 pub(crate) fn poll(is_ready: impl Fn() -> bool) {
     let mut since = None;

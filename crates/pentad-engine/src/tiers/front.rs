@@ -15,7 +15,7 @@ use pentad_store::{Driver, Identity, Mode, Options, Traits};
 
 use crate::driver::DriverSpec;
 use crate::file::Hdf5;
-use crate::{Access, BurstBuffer, Core, Error, Result};
+use crate::{Access, BurstBuffer, Core, Error, Result, pool};
 
 pub(crate) struct Front {
     buffer: Arc<Buffer>,
@@ -97,7 +97,7 @@ impl Front {
         if drainer.is_none() {
             let ((sender, calls), buffer, syncs) = (sync_channel(1), self.buffer.clone(), self.syncs);
             // What fails is tried again, and reported, by the next sync or the close.
-            let drain = move || calls.iter().for_each(|()| _ = empty(&buffer, syncs));
+            let drain = move || calls.iter().for_each(|()| _ = pool::between_forks(|| empty(&buffer, syncs)));
             *drainer = Some((sender, thread::Builder::new().name("pentad-drain".into()).spawn(drain)?));
         }
         drainer.iter().for_each(|(sender, _)| _ = sender.try_send(()));

@@ -45,7 +45,8 @@ impl Buffer {
         let (file, options) = (Arc::from(file), Options { writable: role != Role::Reader, ..options.clone() });
         let (member, fault) = (new_id(), |error| blame(&*folder, error));
         loop {
-            folder.create().map_err(fault)?;
+            let unmade = |error: io::Error| format!("the burst buffer {:?} cannot be made: {error}", folder.path());
+            folder.create().map_err(|error| io::Error::new(error.kind(), unmade(error)))?;
             let appending = match Turnstile::open(&*folder, APPENDING) {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
                 opened => opened.map_err(fault)?,

@@ -141,8 +141,9 @@ impl Buffer {
             let is_same = |state: &State| state.plan(what, extent(offset, buffer), insists).is_ok_and(|it| it == steps);
             let check =
                 |state: &State| (state.moves == moves || is_same(state), stamp.is_none_or(|it| state.knows(it)));
-            // Nobody else moves a sole writer's bytes.
-            match if self.role == Role::SoleWriter { check(&self.log.lock().state) } else { self.look(check)? } {
+            // Nobody else moves a sole writer's bytes, but for the parent of a forked child.
+            let is_alone = self.role == Role::SoleWriter && self.process.is_current();
+            match if is_alone { check(&self.log.lock().state) } else { self.look(check)? } {
                 (true, true) => return outcome,
                 (true, false) if stamp == Some(self::stamp(&*self.file)) && !self.look(|it| check(it).1)? => {
                     return Err(self.changed());
