@@ -28,10 +28,11 @@ struct Kind {
     rows_at_once: usize,
 }
 
-const KINDS: [Kind; 3] = [
+const KINDS: [Kind; 4] = [
     Kind { name: "contiguous", chunk: None, rows_at_once: usize::MAX },
     Kind { name: "slabs", chunk: None, rows_at_once: 16 },
     Kind { name: "chunked", chunk: Some((100, 1000)), rows_at_once: usize::MAX },
+    Kind { name: "part_chunks", chunk: Some((100, 1000)), rows_at_once: 16 },
 ];
 
 /// The best seconds of each job of one round, by its name.
