@@ -94,7 +94,8 @@ impl Segment {
             true => end..end + len,
             false => end.next_multiple_of(PAGE)..end.next_multiple_of(PAGE) + len.next_multiple_of(PAGE),
         };
-        let offset = span(self.len.update(Relaxed, Relaxed, |end| span(end).end)).start;
+        let before = self.len.update(Relaxed, Relaxed, |end| span(end).end);
+        let Range { start: offset, end } = span(before);
         let outcome = self.file().and_then(|file| {
             if let Some(file) = file.system_file().filter(|_| bytes.len() > size) {
                 system::reserve(file, offset, len);
@@ -103,7 +104,11 @@ impl Segment {
                 look(piece);
                 file.write(at, piece).map(|()| at + piece.len() as u64)
             });
-            written.inspect_err(|_| discard(file, offset..offset + len))
+            written.inspect_err(|_| {
+                discard(file, offset..offset + len);
+                // Another try then takes the same room, where none could be given back.
+                _ = self.len.compare_exchange(end, before, Relaxed, Relaxed);
+            })
         });
         outcome.map(|_| Place { segment: self.id, offset }).map_err(|error| blame(&*self.folder, error))
     }
