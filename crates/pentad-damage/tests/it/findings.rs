@@ -1,7 +1,9 @@
 //! The fuzzers' targets, on their seeds and on what they have found.
 
+use pentad::driver::OpenDriver;
 use pentad::{Datatype, File, Release, Value};
 use pentad_damage::{Disk, RECORD_MARK, Target, mend_checksums};
+use pentad_store::{Driver, Memory, Mode};
 
 use crate::{Image, assert_refused, capped, capped_with};
 
@@ -84,6 +86,29 @@ fn a_truncated_file_has_no_larger_record_of_its_driver() {
         let status = std::fs::read_to_string("/proc/self/status")?;
         let peak = status.split_whitespace().skip_while(|&word| word != "VmHWM:").nth(1).unwrap();
         assert!(peak.parse::<u32>().unwrap() < 700 << 10, "{peak} KiB");
+        Ok(())
+    });
+}
+
+#[derive(Debug)]
+struct Uncached(Memory);
+
+impl OpenDriver for Uncached {
+    fn open(&self, _: &std::path::Path, _: Mode) -> std::io::Result<Box<dyn Driver>> {
+        Ok(Box::new(self.0.clone()))
+    }
+}
+
+#[test]
+fn a_version_that_claims_more_bytes_than_it_has_is_refused() {
+    capped(|| {
+        let bytes = Memory::new();
+        let options = File::with_options().libver_bounds(Release::Earliest, Release::LATEST);
+        let file = options.custom(Uncached(bytes.clone())).create(Disk::PATH)?;
+        // The end of file in the superblock, which the version takes as it finds it.
+        bytes.write(40, &(1_u64 << 40).to_le_bytes())?;
+        file.name_version("vast")?;
+        assert_refused(file.open_version("vast"), "truncated");
         Ok(())
     });
 }

@@ -6,7 +6,8 @@ use pentad_store::Store;
 
 use super::commit::Occasion;
 use super::{File, Handle, driver, open};
-use crate::{Error, Result};
+use crate::meta::Meta;
+use crate::{Access, Error, Result};
 
 impl File {
     /// A read-only file that stays as the last commit left this one, whatever is written later. It keeps this one open.
@@ -27,14 +28,14 @@ impl File {
             None => self.commit(&mut committed, Occasion::Flush).map(|()| committed),
         });
         let pinned = gate.transpose().and_then(|_gate| Ok(store.snapshot()?));
-        self.show(pinned)
+        self.show(pinned, |meta, _| Ok(driver::divide(meta)))
     }
 
     /// A read-only file on a store that shows some state of this one.
-    pub(super) fn show(&self, store: Result<Store>) -> Result<Self> {
+    pub(super) fn show(&self, store: Result<Store>, fit_driver: fn(&mut Meta, &Access) -> Result<u64>) -> Result<Self> {
         let mut access = self.access.clone();
         access.store.writable = false;
-        let core = store.and_then(|store| open::load(store, self.name(), &access, |meta, _| Ok(driver::divide(meta))));
+        let core = store.and_then(|store| open::load(store, self.name(), &access, fit_driver));
         let mut core = core.map_err(|error| error.in_file(self.name()))?;
         core.folder = self.folder().to_owned().into();
         let handle = Handle { core: Arc::new(core), registration: None, _origin: Some(self.clone()) };

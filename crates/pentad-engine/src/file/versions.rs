@@ -6,8 +6,8 @@ use std::time::{Duration, SystemTime};
 
 use pentad_store::{Options, Store};
 
-use super::File;
 use super::commit::Occasion;
+use super::{File, driver};
 use crate::history::{self, Image};
 use crate::{Error, Result};
 
@@ -73,7 +73,7 @@ impl File {
     pub fn open_version(&self, name: &str) -> Result<Self> {
         let holder = self.snapshot()?;
         let image = holder.view(|meta| Image::new(meta, name))?;
-        holder.show(Store::open(Box::new(image), &Options::default()).map_err(Error::from))
+        holder.show(Store::open(Box::new(image), &Options::default()).map_err(Error::from), driver::load)
     }
 
     /// Whether both files are named versions whose checksums show the same bytes at these offsets. Nothing is read.
