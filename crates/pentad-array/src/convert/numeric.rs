@@ -146,6 +146,8 @@ impl Numeric {
         self.scalar.rules == Rules::Exact && !self.is_swap && !holds_all
     }
 
+    // Its buffers must stay out of the frames of the steps that nest.
+    #[inline(never)]
     pub fn run(&self, mut batch: Batch, context: &mut Context) -> Result<()> {
         let is_watched = context.exceptions.is_some() && self.scalar.rules == Rules::Libhdf5 && !self.is_swap;
         match self.kernels.as_slice() {

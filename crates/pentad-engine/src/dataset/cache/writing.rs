@@ -19,13 +19,15 @@ pub(super) enum Manner {
 }
 
 impl Cache {
-    /// Notes a write within `bounds` to filtered chunks, and says whether the rest of them is likely to follow.
-    pub fn expects_rest(&mut self, bounds: impl FnOnce() -> Region) -> bool {
+    /// Notes a write within `bounds` to so many filtered `chunks`, and says whether the rest of them is likely to follow.
+    pub fn expects_rest(&mut self, chunks: usize, bounds: impl FnOnce() -> Region) -> bool {
         if !matches!(self.manner, Manner::Sweeping) {
             let bounds = bounds();
             let touches = |last: &Region| last.iter().zip(&bounds).all(|(a, b)| a.start <= b.end && b.start <= a.end);
             self.manner = match &self.manner {
                 Manner::Scattered(last) if touches(last) => Manner::Sweeping,
+                // A sweep in windows that are larger than a chunk begins so.
+                Manner::Unknown if chunks > 1 && bounds.iter().all(|side| side.start == 0) => Manner::Sweeping,
                 _ => Manner::Scattered(bounds),
             };
         }

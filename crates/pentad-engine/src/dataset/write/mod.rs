@@ -189,7 +189,7 @@ impl Writer<'_> {
         }
         let (mut cache, is_complete) = (self.shared.cache(backing, dims).lock(), backing.codec.is_complete());
         // A sweep is spared decoding the chunks that it goes on to replace.
-        if is_complete && cache.expects_rest(|| self.selection.bounds(dims).unwrap_or_default()) {
+        if is_complete && cache.expects_rest(plan.len(), || self.selection.bounds(dims).unwrap_or_default()) {
             return Ok(());
         }
         let mut doubtful = Vec::new();
