@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::block::{Bits, Block, Part};
 use super::huffman::MAX_COUNT;
 use super::matcher::{Chains, Effort, push_match, tokenise};
-use super::survey::{Landmarks, Repeats, entropy};
+use super::survey::{Landmarks, Repeats, entropy, novelty};
 use super::token::{Counts, Token, WINDOW};
 use crate::kernels::match_length;
 
@@ -128,7 +128,8 @@ impl<'a> Stream<'a> {
         if self.searched_to.is_none() {
             chains.clear();
         }
-        let indexed_to = if chains.suit(entropy) { 0 } else { self.searched_to.unwrap_or(0) };
+        let is_changed = chains.suit(entropy, novelty(&input[piece.clone()], entropy));
+        let indexed_to = if is_changed { 0 } else { self.searched_to.unwrap_or(0) };
         chains.index(input, indexed_to.max(floor).max(piece.start.saturating_sub(WINDOW))..piece.start);
         let first_token = tokens.len();
         let covered = piece.start..*self.searched_to.insert(tokenise(chains, input, piece, effort, entropy, tokens));

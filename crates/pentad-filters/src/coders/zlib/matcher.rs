@@ -7,6 +7,8 @@ use crate::kernels::{match_length, vectorised};
 
 const HASH_BITS: u32 = 15;
 const WORD: usize = 4;
+/// The bytes that are hashed where each says little, so that a word would stand almost everywhere.
+const LONG: usize = 8;
 
 /// How hard to search.
 #[derive(Clone, Copy, Debug)]
@@ -35,13 +37,18 @@ impl Effort {
         };
         Self { depth, lazy_below, indexed }
     }
+
+    /// What does as well when every candidate is a [`LONG`] match.
+    fn among_long(self) -> Self {
+        Self { depth: self.depth.div_ceil(4), indexed: (self.indexed / 2).max(LONG), ..self }
+    }
 }
 
 /// Earlier positions by their first bytes. They are kept modulo 65,536, and a candidate is always checked.
 pub struct Chains {
     heads: [u16; 1 << HASH_BITS],
     links: [u16; WINDOW],
-    /// The bytes that are hashed, and so the shortest match that a search finds: 3 or 4.
+    /// The bytes that are hashed, and so the shortest match that a search finds.
     shortest: usize,
 }
 
@@ -56,6 +63,11 @@ struct Match {
 #[inline(always)]
 fn word(input: &[u8], position: usize) -> u32 {
     u32::from_le_bytes(input[position..position + 4].try_into().unwrap_or_default())
+}
+
+#[inline(always)]
+fn long(input: &[u8], position: usize) -> u64 {
+    u64::from_le_bytes(input[position..position + LONG].try_into().unwrap_or_default())
 }
 
 /// Appends the tokens for a match of any length from [`MIN_MATCH`] up.
@@ -81,23 +93,28 @@ impl Chains {
         self.shortest = WORD;
     }
 
-    /// Chooses the shortest match for bytes of `entropy` bits. If that is a change, earlier positions are lost.
-    pub fn suit(&mut self, entropy: f32) -> bool {
-        let threshold = if self.shortest == WORD { 5.5 } else { 4.5 };
-        let shortest = if entropy > threshold { MIN_MATCH } else { WORD };
+    /// Chooses the shortest match for bytes of `entropy` bits, or `novelty` bits after the byte before.
+    /// If that is a change, earlier positions are lost.
+    pub fn suit(&mut self, entropy: f32, novelty: f32) -> bool {
+        let shortest = match (self.shortest, entropy) {
+            (LONG, _) if novelty < 2.75 => LONG,
+            _ if novelty < 2.25 => LONG,
+            (MIN_MATCH, 4.5..) | (_, 5.5..) => MIN_MATCH,
+            _ => WORD,
+        };
         std::mem::replace(&mut self.shortest, shortest) != shortest
     }
 
     /// The bytes of a word that are hashed.
     #[inline(always)]
-    fn mask(&self) -> u32 {
-        u32::MAX >> (8 * (WORD - self.shortest))
+    fn mask(&self) -> u64 {
+        u64::MAX >> (8 * (LONG - self.shortest))
     }
 
     /// Makes `position` a candidate, and returns the one before it.
     #[inline(always)]
-    fn insert(&mut self, first: u32, position: usize) -> u16 {
-        let head = &mut self.heads[(first.wrapping_mul(0x9e37_79b1) >> (32 - HASH_BITS)) as usize];
+    fn insert(&mut self, first: u64, position: usize) -> u16 {
+        let head = &mut self.heads[(first.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - HASH_BITS)) as usize];
         let earlier = std::mem::replace(head, position as u16);
         self.links[position % WINDOW] = earlier;
         earlier
@@ -106,10 +123,10 @@ impl Chains {
     /// Makes all of `range` candidates.
     #[inline(always)]
     pub fn index(&mut self, input: &[u8], range: Range<usize>) {
-        let bytes = input.get(range.start..input.len().min(range.end + WORD - 1)).unwrap_or_default();
+        let bytes = input.get(range.start..input.len().min(range.end + LONG - 1)).unwrap_or_default();
         let mask = self.mask();
         for (&first, position) in bytes.array_windows().zip(range.start..) {
-            self.insert(u32::from_le_bytes(first) & mask, position);
+            self.insert(u64::from_le_bytes(first) & mask, position);
         }
     }
 
@@ -118,10 +135,10 @@ impl Chains {
     fn first_hit(&mut self, input: &[u8], range: Range<usize>) -> usize {
         let mask = self.mask();
         for position in range.clone() {
-            let first = word(input, position) & mask;
+            let first = long(input, position) & mask;
             let distance = usize::from((position as u16).wrapping_sub(self.insert(first, position)));
             // Only a hit may branch, since noise would make any other test unpredictable.
-            if word(input, position - distance) & mask == first
+            if long(input, position - distance) & mask == first
                 && (1..=WINDOW).contains(&std::hint::black_box(distance))
             {
                 return position;
@@ -167,6 +184,7 @@ vectorised! {
         let none = Match { length: 0, distance: 0, gain: 20 };
         let end = piece.end.min(input.len().saturating_sub(2 * WORD));
         let mut position = piece.start;
+        let effort = if chains.shortest == LONG { effort.among_long() } else { effort };
         while position < end {
             let hit = chains.first_hit(input, position..end);
             if hit > position {
@@ -219,7 +237,7 @@ vectorised! {
             push_match(tokens, found.length, found.distance);
             position += found.length;
             // The inside of a run would only crowd one chain.
-            let indexed = if found.distance == 1 { WORD - 1 } else { effort.indexed };
+            let indexed = if found.distance == 1 { chains.shortest.max(WORD) - 1 } else { effort.indexed };
             chains.index(input, unindexed.max(position.saturating_sub(indexed))..position);
         }
         if position < piece.end {

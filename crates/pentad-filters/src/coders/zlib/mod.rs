@@ -22,10 +22,15 @@ use crate::Failure;
 /// Below this size, telling planes apart costs more than it saves.
 const SMALL: usize = 2048;
 
+/// libdeflate goes byte by byte once the input's end is this near, and so little can stand for a whole constant plane.
+const MARGIN: usize = 64;
+/// Up to this size, copying a stream to give it a margin costs less than that.
+const MOST_COPIED: usize = 192 << 10;
+
 thread_local! {
     static ENCODER: RefCell<Encoder> = RefCell::new(Encoder::new());
     static COMPRESSORS: RefCell<[Option<Compressor>; 10]> = RefCell::default();
-    static DECOMPRESSOR: RefCell<Decompressor> = RefCell::new(Decompressor::new());
+    static DECOMPRESSOR: RefCell<(Decompressor, Vec<u8>)> = RefCell::default();
 }
 
 /// The room that [`compress`] needs for `size` bytes.
@@ -50,11 +55,18 @@ pub fn compress(input: &[u8], planes: usize, level: u32, output: &mut [u8]) -> R
     Ok(2 + size + 4)
 }
 
+/// Bytes past the stream's end are ignored, as zlib does.
 pub fn decompress(input: &[u8], output: &mut [u8]) -> Result<usize, Failure> {
-    DECOMPRESSOR.with_borrow_mut(|decompressor| decompressor.zlib_decompress(input, output)).map_err(
-        |error| match error {
-            DecompressionError::InsufficientSpace => TOO_LONG.into(),
-            DecompressionError::BadData => DAMAGED.into(),
-        },
-    )
+    let inflate = |(decompressor, padded): &mut (Decompressor, Vec<u8>)| {
+        let is_padded = input.len() <= MOST_COPIED && input.len() < output.len();
+        if is_padded {
+            input.clone_into(padded);
+            padded.extend([0; MARGIN]);
+        }
+        decompressor.zlib_decompress(if is_padded { padded } else { input }, output)
+    };
+    DECOMPRESSOR.with_borrow_mut(inflate).map_err(|error| match error {
+        DecompressionError::InsufficientSpace => TOO_LONG.into(),
+        DecompressionError::BadData => DAMAGED.into(),
+    })
 }

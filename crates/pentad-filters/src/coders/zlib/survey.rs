@@ -22,6 +22,24 @@ pub fn entropy(bytes: &[u8]) -> f32 {
     (spread.bits + (spread.used as f32 - 1.0) * 0.7213) / spread.total as f32
 }
 
+/// The information in one of `bytes`, whose [`entropy`] is known, for a reader who knows the byte before it.
+pub fn novelty(bytes: &[u8], entropy: f32) -> f32 {
+    let (changes, total) = (changes(bytes), bytes.len() as u32);
+    entropy.min((Spread::of(&[changes, total - changes]).bits + changes as f32 * entropy) / total as f32)
+}
+
+vectorised! {
+    /// About how many of `bytes` differ from the next.
+    fn changes(bytes: &[u8]) -> u32 {
+        let (rows, later) = (bytes.as_chunks::<64>().0, bytes.get(1..).unwrap_or_default().as_chunks::<64>().0);
+        let mut changes = 0;
+        for (row, later) in rows.iter().zip(later) {
+            changes += u32::from(row.iter().zip(later).fold(0, |count: u8, (a, b)| count + u8::from(a != b)));
+        }
+        changes
+    }
+}
+
 vectorised! {
     /// About how many of `bytes` lie in runs, with a period of 1, 2, 4 or 8, that `entropy` does not explain.
     fn bytes_in_runs(bytes: &[u8], entropy: f32) -> usize {
