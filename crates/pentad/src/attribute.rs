@@ -112,39 +112,28 @@ impl<'a> AttributeBuilder<'a> {
     /// Creates it. Without data it holds zeros.
     #[inline]
     pub fn create(self, name: impl AsRef<[u8]>) -> Result<Attribute> {
-        let (owner, name) = (self.owner, name.as_ref());
-        self.make(name, charset(name)).map_err(|error| blame_attribute(owner, name, error))
+        self.make(name.as_ref(), engine::Object::create_attribute)
     }
 
     /// Creates it in place of any attribute of that name, which stays if this fails.
     pub fn replace(self, name: impl AsRef<[u8]>) -> Result<Attribute> {
-        let (owner, name) = (self.owner, name.as_ref());
-        if !owner.has_attribute(name)? {
-            return self.create(name);
-        }
-        let replaced = owner.file().together(|| {
-            let mut interim = [name, b"~"].concat();
-            while owner.has_attribute(&interim)? {
-                interim.push(b'~');
-            }
-            let attribute = self.make(&interim, charset(name))?;
-            owner.delete_attribute(name)?;
-            owner.rename_attribute(&interim, name).map(|()| attribute)
-        });
-        replaced.map_err(|error| blame_attribute(owner, name, error))
+        self.make(name.as_ref(), engine::Object::replace_attribute)
     }
 
-    fn make(self, name: &[u8], charset: crate::datatype::Charset) -> Result<Attribute> {
-        let rules = rules(self.content.is_lossy);
-        let (datatype, dataspace, data) = self.content.settle()?;
-        let spec = AttributeSpec { datatype, dataspace, charset };
-        let unborn = Unborn { owner: self.owner, name, spec, rules, made: OnceCell::new() };
-        data.map_or(Ok(()), |data| data.write(Transfer::whole(&unborn)))?;
-        let inner =
-            unborn.made.into_inner().map_or_else(|| self.owner.create_attribute(name, &unborn.spec, None), Ok)?;
-        Ok(Attribute { inner, rules })
+    fn make(self, name: &[u8], create: Create) -> Result<Attribute> {
+        let (owner, rules) = (self.owner, rules(self.content.is_lossy));
+        let made = self.content.settle().and_then(|(datatype, dataspace, data)| {
+            let spec = AttributeSpec { datatype, dataspace, charset: charset(name) };
+            let unborn = Unborn { owner, name, spec, rules, create, made: OnceCell::new() };
+            data.map_or(Ok(()), |data| data.write(Transfer::whole(&unborn)))?;
+            unborn.made.into_inner().map_or_else(|| create(owner, name, &unborn.spec, None), Ok)
+        });
+        Ok(Attribute { inner: made.map_err(|error| blame_attribute(owner, name, error))?, rules })
     }
 }
+
+/// One of the engine's ways to create an attribute.
+type Create = fn(&engine::Object, &[u8], &AttributeSpec, Option<Memory>) -> Result<engine::Attribute>;
 
 /// An attribute that its first write creates, so that a failed conversion leaves nothing behind.
 struct Unborn<'a> {
@@ -152,6 +141,7 @@ struct Unborn<'a> {
     name: &'a [u8],
     spec: AttributeSpec,
     rules: Rules,
+    create: Create,
     made: OnceCell<engine::Attribute>,
 }
 
@@ -177,6 +167,6 @@ impl Container for Unborn<'_> {
     }
 
     fn write_bytes(&self, _: &Elements, memory: Memory) -> Result<()> {
-        self.owner.create_attribute(self.name, &self.spec, Some(memory)).map(|made| _ = self.made.set(made))
+        (self.create)(self.owner, self.name, &self.spec, Some(memory)).map(|made| _ = self.made.set(made))
     }
 }

@@ -4,6 +4,7 @@ mod dense;
 mod edit;
 mod handle;
 mod renames;
+mod replace;
 mod verify;
 
 use pentad_format::datatype::Charset;
