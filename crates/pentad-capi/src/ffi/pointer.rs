@@ -141,6 +141,11 @@ impl<'a, T> In<'a, T> {
     pub fn optional(self, len: usize) -> Option<&'a [T]> {
         if self.is_null() { None } else { self.slice(len).ok() }
     }
+
+    /// The same buffer, whose length is then counted in bytes.
+    pub fn untyped(self) -> In<'a, c_void> {
+        In(self.0.cast(), PhantomData)
+    }
 }
 
 impl<'a> In<'a, c_void> {
@@ -247,6 +252,11 @@ impl<'a, T> Out<'a, T> {
         check(self.0, len)?;
         // SAFETY: the caller passed room for that many elements.
         Ok(unsafe { slice::from_raw_parts_mut(self.0, len) })
+    }
+
+    /// The same buffer, whose length is then counted in bytes.
+    pub fn untyped(self) -> Out<'a, c_void> {
+        self.cast()
     }
 
     fn cast<U>(self) -> Out<'a, U> {

@@ -4,6 +4,8 @@ mod buffers;
 mod hints;
 mod info;
 mod opening;
+#[cfg(test)]
+pub mod testing;
 mod versions;
 
 use std::path::Path;

@@ -128,7 +128,7 @@ pub fn H5LDget_dset_elmts(
     let Some(list) = fields.optional() else { return opened.read_into(&gained, datatype.get(), buffer) };
     let ranges = field_ranges(&native, list)?;
     let mut elements = vec![0_u8; opened.size_of(&gained, datatype.get())?];
-    opened.read_into(&gained, datatype.get(), super::untyped_mut(Out::to(&mut elements[..])))?;
+    opened.read_into(&gained, datatype.get(), Out::to(&mut elements[..]).untyped())?;
     let chosen = elements.chunks(native.size).flat_map(|element| ranges.iter().flat_map(|at| &element[at.clone()]));
     let chosen: Vec<_> = chosen.copied().collect();
     buffer.bytes(chosen.len())?.copy_from_slice(&chosen);

@@ -1,12 +1,13 @@
 //! Images and their palettes (H5IM).
 
 use pentad_array::{Arena, Memory, MemoryMut, Selection};
-use pentad_engine::{DatasetSpec, Object};
+use pentad_engine::{AttributeSpec, DatasetSpec, Object};
 use pentad_format::datatype::ReferenceKind;
 use pentad_format::reference::Reference;
 use pentad_format::{Dataspace, Datatype};
 
-use super::{Opened, get_text, in_memory, object, replace_attribute, set_text, untyped, untyped_mut};
+use super::attributes::{self, get_text, set_text};
+use super::{Opened, in_memory, object};
 use crate::datatype::H5T_NATIVE_UCHAR;
 use crate::location;
 use crate::prelude::*;
@@ -20,7 +21,7 @@ const REFERENCE: Datatype = Datatype::reference(ReferenceKind::Object, Arena::PL
 fn make(location: hid_t, name: Text, dims: &[u64], pixels: In<c_uchar>, notes: &[(&[u8], &[u8])]) -> Result<()> {
     let made = Opened::create(location, name, &DatasetSpec::new(Datatype::U8, Dataspace::fixed(dims)))?;
     if !pixels.is_null() {
-        made.write_from(&Selection::All, H5T_NATIVE_UCHAR.get(), untyped(pixels))?;
+        made.write_from(&Selection::All, H5T_NATIVE_UCHAR.get(), pixels.untyped())?;
     }
     notes.iter().try_for_each(|(name, text)| set_text(&made, name, text))
 }
@@ -30,9 +31,7 @@ fn image_notes(subclass: &[u8]) -> [(&[u8], &[u8]); 3] {
 }
 
 fn palettes(image: &Object) -> Result<Vec<Reference>> {
-    let Some(attribute) = image.has_attribute(PALETTE)?.then(|| image.attribute(PALETTE)).transpose()? else {
-        return Ok(Vec::new());
-    };
+    let Some(attribute) = attributes::find(image, PALETTE)? else { return Ok(Vec::new()) };
     let (mut bytes, mut arena) =
         (vec![0; attribute.dataspace().element_count() as usize * REFERENCE.size], Arena::new());
     attribute.read(MemoryMut::flat(&REFERENCE, &mut bytes).with_sink(&mut arena))?;
@@ -51,13 +50,8 @@ fn relink(location: hid_t, image: Text, palette: Text, change: fn(&mut Vec<Refer
         count => Dataspace::fixed(&[count as u64]),
     };
     let bytes: Vec<_> = list.into_iter().flat_map(|reference| arena.push_reference(reference)).collect();
-    replace_attribute(
-        &image,
-        PALETTE,
-        REFERENCE.into(),
-        shape,
-        Memory::flat(&REFERENCE, &bytes).with_source(&mut arena),
-    )
+    let spec = AttributeSpec::new(REFERENCE, shape);
+    attributes::set(&image, PALETTE, &spec, Memory::flat(&REFERENCE, &bytes).with_source(&mut arena))
 }
 
 fn nth_palette(location: hid_t, image: Text, index: c_int) -> Result<Opened> {
@@ -128,7 +122,7 @@ pub fn H5IMget_image_info(
 /// Reads the pixels of an image.
 #[api]
 pub fn H5IMread_image(location: hid_t, name: Text, pixels: Out<c_uchar>) -> Result<()> {
-    Opened::by_name(location, name)?.read_into(&Selection::All, H5T_NATIVE_UCHAR.get(), untyped_mut(pixels))
+    Opened::by_name(location, name)?.read_into(&Selection::All, H5T_NATIVE_UCHAR.get(), pixels.untyped())
 }
 
 /// Stores a palette of two axes, unless the name is taken.
@@ -171,7 +165,7 @@ pub fn H5IMget_palette_info(location: hid_t, image: Text, index: c_int, dims: Ou
 #[api]
 pub fn H5IMget_palette(location: hid_t, image: Text, index: c_int, colours: Out<c_uchar>) -> Result<()> {
     let palette = nth_palette(location, image, index)?;
-    palette.read_into(&Selection::All, in_memory(palette.datatype())?.get(), untyped_mut(colours))
+    palette.read_into(&Selection::All, in_memory(palette.datatype())?.get(), colours.untyped())
 }
 
 /// Tells whether a dataset is marked as an image.

@@ -1,19 +1,21 @@
 //! The high-level library: what `libhdf5_hl` holds.
 
 mod appending;
+mod attributes;
 mod image;
 mod lite;
 mod packet;
 mod scale;
 mod table;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Deref;
 
-use bstr::BString;
-use pentad_array::{Memory, MemoryMut, Rules, Selection};
-use pentad_engine::{Attribute, AttributeSpec, Dataset, DatasetAccess, DatasetSpec, LinkSpec, Object, TypeSpec};
-use pentad_format::datatype::{Charset, Class, Padding, Placement};
-use pentad_format::{Dataspace, Datatype};
+use pentad_array::{Memory, MemoryMut, Selection};
+use pentad_engine::{Dataset, DatasetAccess, DatasetSpec, LinkSpec, Object};
+use pentad_format::Datatype;
+use pentad_format::datatype::Placement;
 
 use crate::location::{self, Location};
 use crate::prelude::*;
@@ -108,62 +110,7 @@ fn bytes_in(count: u64, datatype: hid_t) -> Result<usize> {
     Ok((count as usize).saturating_mul(datatype::get(datatype)?.datatype().size))
 }
 
-/// A pointer to elements, as one to bytes.
-fn untyped<T>(values: In<T>) -> In<c_void> {
-    // SAFETY: it is the same buffer, whose length is then counted in bytes.
-    unsafe { In::new(values.as_ptr().cast()) }
-}
-
-fn untyped_mut<T>(values: Out<T>) -> Out<c_void> {
-    // SAFETY: it is the same buffer, whose length is then counted in bytes.
-    unsafe { Out::new(values.as_ptr().cast()) }
-}
-
 /// An id for a stored type, as it is in memory.
 fn in_memory(stored: &Datatype) -> Result<id::Owned> {
     datatype::lend(&stored.placed(Placement::C))
-}
-
-/// The type of a C string of this length.
-fn string_type(len: usize) -> Datatype {
-    Datatype::string(len + 1, Padding::NullTerminated, Charset::Ascii)
-}
-
-/// Creates an attribute, in place of any that has its name.
-fn replace_attribute(owner: &Object, name: &[u8], datatype: TypeSpec, shape: Dataspace, value: Memory) -> Result<()> {
-    Ok(owner.file().together(|| {
-        if owner.has_attribute(name)? {
-            owner.delete_attribute(name)?;
-        }
-        owner.create_attribute(name, &AttributeSpec::new(datatype, shape), Some(value)).map(drop)
-    })?)
-}
-
-fn set_values(owner: &Location, name: &[u8], datatype: hid_t, shape: Dataspace, values: In<c_void>) -> Result<()> {
-    let (bytes, spec) = (values.bytes(bytes_in(shape.element_count(), datatype)?)?, datatype::spec(datatype)?);
-    let set = |memory: Memory| replace_attribute(owner, name, spec, shape, memory);
-    datatype::writing(datatype, H5P_DEFAULT, Some(owner), &[], &Selection::All, bytes, set)
-}
-
-fn get_values(attribute: &Attribute, home: &Location, datatype: hid_t, buffer: Out<c_void>) -> Result<()> {
-    let bytes = buffer.bytes(bytes_in(attribute.dataspace().element_count(), datatype)?)?;
-    let read = |memory: MemoryMut| Ok(attribute.read(memory)?);
-    datatype::reading(datatype, H5P_DEFAULT, Some(home), &[], &Selection::All, bytes, read)
-}
-
-fn set_text(owner: &Object, name: &[u8], text: &[u8]) -> Result<()> {
-    let (datatype, bytes) = (string_type(text.len()), [text, b"\0"].concat());
-    replace_attribute(owner, name, datatype.clone().into(), Dataspace::Scalar, Memory::flat(&datatype, &bytes))
-}
-
-/// The text of an attribute, if there is one that holds a string of fixed size.
-fn get_text(owner: &Object, name: &[u8]) -> Result<Option<BString>> {
-    let attribute = owner.has_attribute(name)?.then(|| owner.attribute(name)).transpose()?;
-    let is_text =
-        |it: &Attribute| matches!(it.datatype().class, Class::String(_)) && it.dataspace().element_count() == 1;
-    let Some(attribute) = attribute.filter(is_text) else { return Ok(None) };
-    let datatype = string_type(attribute.datatype().size);
-    let mut text = vec![0; datatype.size];
-    attribute.read(MemoryMut::flat(&datatype, &mut text).with_rules(Rules::Lossy))?;
-    Ok(Some(crate::ffi::heap::c_string(text).into_bytes().into()))
 }

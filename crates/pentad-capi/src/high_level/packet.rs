@@ -101,9 +101,10 @@ pub fn H5PTopen(location: hid_t, name: Text) -> Result<hid_t> {
 /// Closes a packet table.
 #[api]
 pub fn H5PTclose(table: hid_t) -> Result<()> {
-    // The dataset's id goes first, so that a failure to write its chunks is heard of.
-    let closed = with(table, |table| Ok(id::release(table.dataset.get())))?;
-    id::release(table).and(closed).map(drop)
+    // The dataset's id outlasts the table, so that a failure to write its chunks is heard of.
+    let dataset = H5PTget_dataset(table)?;
+    let held = id::retain(dataset);
+    id::release(table).and(held.and_then(|_| id::release(dataset))).map(drop)
 }
 
 /// Fails unless an id is that of an open packet table.

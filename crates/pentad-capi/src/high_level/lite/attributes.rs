@@ -3,7 +3,8 @@
 use pentad_format::Dataspace;
 
 use super::describe;
-use crate::high_level::{get_values, in_memory, object, set_text, set_values, untyped_mut};
+use crate::high_level::attributes::{get_values, set_text, set_values};
+use crate::high_level::{in_memory, object};
 use crate::location;
 use crate::prelude::*;
 
@@ -38,7 +39,7 @@ pub fn H5LTget_attribute(location: hid_t, path: Text, name: Text, datatype: hid_
 pub fn H5LTget_attribute_string(location: hid_t, path: Text, name: Text, text: Out<c_char>) -> Result<()> {
     let owner = object(location, path)?;
     let attribute = owner.attribute(name.name()?)?;
-    get_values(&attribute, &owner, in_memory(attribute.datatype())?.get(), untyped_mut(text))
+    get_values(&attribute, &owner, in_memory(attribute.datatype())?.get(), text.untyped())
 }
 
 /// Gives the number of axes of an attribute.

@@ -11,7 +11,8 @@ use pentad_array::Selection;
 use pentad_engine::{DatasetSpec, ObjectKind};
 use pentad_format::{Dataspace, Datatype};
 
-use super::{Opened, in_memory, string_type, untyped, untyped_mut};
+use super::attributes::string_type;
+use super::{Opened, in_memory};
 use crate::prelude::*;
 use crate::{datatype, location};
 
@@ -43,7 +44,7 @@ pub fn H5LTmake_dataset(
 pub fn H5LTmake_dataset_string(location: hid_t, name: Text, text: Text) -> Result<()> {
     let text = text.c_str().unwrap_or_default().to_bytes_with_nul();
     let datatype = datatype::lend(&string_type(text.len() - 1))?;
-    H5LTmake_dataset(location, name, 0, In::NULL, datatype.get(), untyped(text.into()))
+    H5LTmake_dataset(location, name, 0, In::NULL, datatype.get(), In::from(text).untyped())
 }
 
 /// Reads all of a dataset.
@@ -56,7 +57,7 @@ pub fn H5LTread_dataset(location: hid_t, name: Text, datatype: hid_t, data: Out<
 #[api]
 pub fn H5LTread_dataset_string(location: hid_t, name: Text, text: Out<c_char>) -> Result<()> {
     let dataset = Opened::by_name(location, name)?;
-    dataset.read_into(&Selection::All, in_memory(dataset.datatype())?.get(), untyped_mut(text))
+    dataset.read_into(&Selection::All, in_memory(dataset.datatype())?.get(), text.untyped())
 }
 
 /// Gives the number of axes of a dataset.

@@ -1,20 +1,27 @@
 //! Tables: datasets of records along one axis (H5TB).
 
-mod reshape;
+pub(super) mod reshape;
 mod rows;
 
-use bstr::BString;
+use bstr::{BString, ByteSlice};
 use pentad_array::{Memory, Selection};
 use pentad_engine::{DatasetCreation, DatasetSpec, Element, FillSpec, LayoutSpec};
 use pentad_format::datatype::{Class, Member};
 use pentad_format::{Dataspace, Datatype, UNLIMITED};
 
-use super::{Opened, get_text, get_values, set_text, set_values, untyped, untyped_mut};
+use super::Opened;
+use super::attributes::{self, get_text, get_values, set_text, set_values};
 use crate::prelude::*;
 use crate::{datatype, location};
 
 fn fill_name(field: usize) -> BString {
     format!("FIELD_{field}_FILL").into()
+}
+
+/// Whether `name` is that of the attribute with some field's name or fill value.
+fn describes_field(name: &[u8]) -> bool {
+    let parts = name.strip_prefix(b"FIELD_").and_then(|rest| rest.split_once_str("_"));
+    matches!(parts, Some((number @ [_, ..], b"NAME" | b"FILL")) if number.iter().all(u8::is_ascii_digit))
 }
 
 impl Opened {
@@ -48,21 +55,19 @@ pub fn H5TBmake_table(
     field_count: hsize_t,
     record_count: hsize_t,
     record_size: usize,
-    field_names: *mut *const c_char,
+    field_names: Out<Text>,
     field_offsets: In<usize>,
     field_types: In<hid_t>,
     chunk: hsize_t,
-    fill: *mut c_void,
+    fill: Out<c_void>,
     compress: c_int,
     records: In<c_void>,
 ) -> Result<()> {
     let (title, count) = (title.bytes()?, field_count as usize);
-    // SAFETY: the caller passed that many names, and null or one record.
-    let (names, fill) = unsafe { (In::new(field_names).slice(count)?, In::new(fill)) };
+    let (names, fill) = (In::from(field_names).slice(count)?, In::from(fill));
     let (offsets, types) = (field_offsets.slice(count)?, field_types.slice(count)?);
     let field = |index: usize| {
-        // SAFETY: each name is a C string.
-        let name = unsafe { Text::new(names[index]) }.name()?.into();
+        let name = names[index].name()?.into();
         Ok(Member { name, offset: offsets[index], datatype: datatype::cloned(types[index])? })
     };
     let record = record(record_size, (0..count).map(field))?;
@@ -75,20 +80,17 @@ pub fn H5TBmake_table(
         creation.fill = datatype::writing(in_memory.get(), H5P_DEFAULT, Some(&home), &[], &Selection::All, fill, keep)?;
     }
     let dataspace = Dataspace::growable(&[record_count], &[UNLIMITED]);
-    let table = Opened::create(
-        location,
-        name,
-        &DatasetSpec { datatype: datatype::spec(in_memory.get())?, dataspace, creation },
-    )?;
+    let spec = DatasetSpec { datatype: datatype::spec(in_memory.get())?, dataspace, creation };
+    let table = Opened::create(location, name, &spec)?;
     if !records.is_null() {
         table.write_from(&Selection::All, in_memory.get(), records)?;
     }
     table.mark_as_table(title, &record)?;
-    fill.iter().flat_map(|fill| offsets.iter().map(|&offset| &fill[offset..])).enumerate().try_for_each(
-        |(index, value)| {
-            set_values(&table.location, &fill_name(index), types[index], Dataspace::Scalar, untyped(value.into()))
-        },
-    )
+    let Some(fill) = fill else { return Ok(()) };
+    (0..count).try_for_each(|index| {
+        let value = In::from(&fill[offsets[index]..]).untyped();
+        set_values(&table.location, &fill_name(index), types[index], Dataspace::Scalar, value)
+    })
 }
 
 /// Counts the fields and the records of a table.
@@ -135,10 +137,9 @@ pub fn H5TBAget_title(table: hid_t, title: Out<c_char>) -> Result<()> {
 pub fn H5TBAget_fill(location: hid_t, name: Text, table: hid_t, record: Out<c_uchar>) -> Result<bool> {
     let (native, table, mut any) = (Opened::table(location, name)?.native_type()?, location::get(table)?, false);
     for (index, field) in native.members().iter().enumerate() {
-        if table.has_attribute(&fill_name(index))? {
-            let attribute = table.attribute(&fill_name(index))?;
+        if let Some(attribute) = attributes::find(&table, &fill_name(index))? {
             ensure!(attribute.dataspace().element_count() == 1, "a field's fill value is not one element");
-            let room = untyped_mut(Out::to(&mut record.slice(native.size)?[field.offset..]));
+            let room = Out::to(&mut record.slice(native.size)?[field.offset..]).untyped();
             get_values(&attribute, &table, datatype::lend(&field.datatype)?.get(), room)?;
             any = true;
         }

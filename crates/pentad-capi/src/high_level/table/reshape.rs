@@ -3,13 +3,14 @@
 use std::ops::Range;
 
 use pentad_array::{Arena, Memory, MemoryMut, Rules, Selection};
-use pentad_engine::{Dataset, DatasetAccess, DatasetSpec, FillSpec, LinkSpec, Object};
+use pentad_engine::{Attribute, Dataset, DatasetAccess, DatasetSpec, FillSpec, LinkSpec, Object};
 use pentad_format::datatype::Member;
 use pentad_format::{Dataspace, Datatype};
 
 use super::rows::{Fields, Layout};
-use super::{fill_name, record};
-use crate::high_level::{Opened, get_text, records, replace_attribute, set_values, together};
+use super::{describes_field, fill_name, record};
+use crate::high_level::attributes::{self, set_values};
+use crate::high_level::{Opened, records, together};
 use crate::prelude::*;
 use crate::{datatype, location};
 
@@ -59,22 +60,21 @@ impl Opened {
         let made = Self { location: self.location.at(Object::clone(&dataset)), dataset };
         made.mark_as_table(title, record)?;
         for (old, field) in self.datatype().members().iter().enumerate() {
-            let new = record.members().iter().position(|other| other.name == field.name);
-            if let Some(new) = new.filter(|_| self.has_attribute(&fill_name(old)).unwrap_or(true)) {
-                self.copy_attribute(&fill_name(old), &made, &fill_name(new))?;
+            if let Some(new) = record.members().iter().position(|other| other.name == field.name)
+                && let Some(fill) = attributes::find(self, &fill_name(old))?
+            {
+                copy_attribute(&fill, &made, &fill_name(new))?;
             }
         }
         Ok(made)
     }
+}
 
-    fn copy_attribute(&self, name: &[u8], owner: &Object, new_name: &[u8]) -> Result<()> {
-        let (attribute, mut arena) = (self.attribute(name)?, Arena::new());
-        let (datatype, shape) = (attribute.datatype().placed(Arena::PLACEMENT), attribute.dataspace().clone());
-        let mut bytes = vec![0; shape.element_count() as usize * datatype.size];
-        attribute.read(MemoryMut::flat(&datatype, &mut bytes).with_sink(&mut arena))?;
-        let value = Memory::flat(&datatype, &bytes).with_source(&mut arena);
-        replace_attribute(owner, new_name, attribute.datatype().clone().into(), shape, value)
-    }
+fn copy_attribute(attribute: &Attribute, owner: &Object, name: &[u8]) -> Result<()> {
+    let (datatype, mut arena) = (attribute.datatype().placed(Arena::PLACEMENT), Arena::new());
+    let mut bytes = vec![0; attribute.dataspace().element_count() as usize * datatype.size];
+    attribute.read(MemoryMut::flat(&datatype, &mut bytes).with_sink(&mut arena))?;
+    attributes::set(owner, name, &attribute.spec()?, Memory::flat(&datatype, &bytes).with_source(&mut arena))
 }
 
 /// Replaces a table by one with other fields, packed, which `complete` may add to. A failure leaves the old one.
@@ -89,11 +89,12 @@ fn rebuild(
     change(&mut fields)?;
     ensure!(!fields.is_empty(), "a table needs a field");
     let record = Datatype::packed(fields.into_iter().map(|field| (field.name, field.datatype)));
-    let new = old.sibling(&get_text(&old, b"TITLE")?.unwrap_or_default(), &record, old.len()?)?;
+    let new = old.sibling(b"", &record, old.len()?)?;
     copy(&old, 0..old.len()?, &new, 0)?;
-    for name in old.attribute_names(Default::default())? {
-        if !name.starts_with(b"FIELD_") && !new.has_attribute(&name)? {
-            old.copy_attribute(&name, &new, &name)?;
+    for attribute in old.attributes(Default::default())? {
+        let name = attribute.name();
+        if name != "CLASS" && name != "VERSION" && !describes_field(name) {
+            copy_attribute(&attribute, &new, name)?;
         }
     }
     complete(&new)?;
