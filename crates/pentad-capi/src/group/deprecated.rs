@@ -1,12 +1,12 @@
 //! The interface of 1.6, in which groups also did the work of links and objects.
 
-use pentad_engine::{GroupSpec, ObjectKind, Target};
+use pentad_engine::{GroupSpec, Target};
 
 use super::{H5Gopen2, create, info};
 use crate::link::{self, H5Lcreate_hard, H5Lcreate_soft, H5Ldelete, H5Lget_name_by_idx, H5Lget_val, H5Lmove};
 use crate::listing::operator;
 use crate::location::{self, Location};
-use crate::object::{H5Oget_comment_by_name, H5Oset_comment_by_name};
+use crate::object::{H5Oget_comment_by_name, H5Oset_comment_by_name, kind};
 use crate::prelude::*;
 
 /// Creates a group with room for names of `size_hint` bytes in all.
@@ -59,9 +59,8 @@ pub fn H5Gunlink(location: hid_t, name: Text) -> Result<()> {
 
 /// Gives the path in a soft link.
 #[api(H5E_SYM, H5E_CANTGET, "unable to get link value")]
-pub fn H5Gget_linkval(location: hid_t, name: Text, size: usize, value: *mut c_char) -> Result<()> {
-    // SAFETY: the caller passed null or room for `size` bytes.
-    H5Lget_val(location, name, unsafe { Out::new(value.cast()) }, size, H5P_DEFAULT)
+pub fn H5Gget_linkval(location: hid_t, name: Text, size: usize, value: Out<c_char>) -> Result<()> {
+    H5Lget_val(location, name, value.untyped(), size, H5P_DEFAULT)
 }
 
 /// Sets the comment of the object at a path.
@@ -97,14 +96,6 @@ pub fn H5Giterate(
 #[api(H5E_SYM, H5E_CANTGET, "unable to get group info")]
 pub fn H5Gget_num_objs(group: hid_t, count: Out<hsize_t>) -> Result<()> {
     count.put(info(location::get(group)?)?.nlinks)
-}
-
-fn kind(kind: ObjectKind) -> H5G_obj_t {
-    match kind {
-        ObjectKind::Group => H5G_GROUP,
-        ObjectKind::Dataset => H5G_DATASET,
-        ObjectKind::NamedType => H5G_TYPE,
-    }
 }
 
 fn status(object: &Location) -> Result<H5G_stat_t> {

@@ -2,7 +2,7 @@
 
 use pentad_engine::{DatasetAccess, Flow, IndexSize, Object, ObjectKind, Visited};
 
-use super::token;
+use super::{kind, token};
 use crate::link;
 use crate::listing::{Names, Sequence, operator, verdict};
 use crate::location::{self, Location};
@@ -15,13 +15,8 @@ pub fn index_size(size: IndexSize) -> H5_ih_info_t {
 /// The basic fields, which a walk knows without opening the object.
 #[inline]
 fn basics(object: Visited) -> H5O_info2_t {
-    let type_ = match object.kind {
-        ObjectKind::Group => H5O_TYPE_GROUP,
-        ObjectKind::Dataset => H5O_TYPE_DATASET,
-        ObjectKind::NamedType => H5O_TYPE_NAMED_DATATYPE,
-    };
     let (fileno, token) = (object.file.id() as c_ulong, token::of(object.address));
-    H5O_info2_t { fileno, token, type_, rc: object.link_count, ..Zeroable::zeroed() }
+    H5O_info2_t { fileno, token, type_: kind(object.kind), rc: object.link_count, ..Zeroable::zeroed() }
 }
 
 fn sight(object: &Object, link_count: u32) -> Visited<'_> {

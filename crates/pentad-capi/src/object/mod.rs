@@ -2,27 +2,43 @@
 
 mod deprecated;
 mod info;
+#[cfg(test)]
+mod tests;
 pub mod token;
 
 pub use info::{H5Oget_info_by_name3, H5Oget_info3, H5Ovisit3, index_size};
-use pentad_engine::ErrorKind;
+use pentad_engine::{ErrorKind, ObjectKind};
 
-use crate::dataset::OpenDataset;
+use crate::dataset::{self, OpenDataset};
+use crate::location::{self, Location};
 use crate::plist::copying::Copying;
 use crate::plist::file_access::FileAccess;
 use crate::prelude::*;
-use crate::{datatype, link, location, plist};
+use crate::{datatype, link, plist};
+
+/// Gives an object an id. A dataset access list serves both for the links to it and for a dataset.
+#[inline]
+pub fn open(object: Location, access: hid_t) -> Result<hid_t> {
+    if access != H5P_DEFAULT && object.kind() == ObjectKind::Dataset && plist::is_dataset_access(access) {
+        return dataset::open(object, access);
+    }
+    location::id(object)
+}
+
+/// The number by which programs know a kind of object. `H5G_obj_t` has the same.
+#[inline]
+pub fn kind(kind: ObjectKind) -> H5O_type_t {
+    match kind {
+        ObjectKind::Group => H5O_TYPE_GROUP,
+        ObjectKind::Dataset => H5O_TYPE_DATASET,
+        ObjectKind::NamedType => H5O_TYPE_NAMED_DATATYPE,
+    }
+}
 
 /// Opens an object.
 #[api(H5E_OHDR, H5E_CANTOPENOBJ, "unable to open object", async = H5Oopen_async)]
 pub fn H5Oopen(location: hid_t, name: Text, access: hid_t) -> Result<hid_t> {
-    let object = location::find(location, name, access)?;
-    // A dataset access list serves for the links and for the dataset.
-    if access != H5P_DEFAULT && object.kind() == pentad_engine::ObjectKind::Dataset && plist::is_dataset_access(access)
-    {
-        return crate::dataset::open(object, access);
-    }
-    location::id(object)
+    open(location::find(location, name, access)?, access)
 }
 
 /// Opens the object at a position in a group.
@@ -35,7 +51,7 @@ pub fn H5Oopen_by_idx(
     position: hsize_t,
     access: hid_t,
 ) -> Result<hid_t> {
-    location::id(link::member(location, group_name, index, order, position, access)?)
+    open(link::member(location, group_name, index, order, position, access)?, access)
 }
 
 /// Opens the object that a token names.

@@ -1,19 +1,19 @@
 //! References to objects, regions and attributes (H5R).
 
-mod original;
-mod revised;
+pub mod original;
+pub mod revised;
 
 use std::ptr;
 
 use pentad_array::Selection;
-use pentad_engine::{DatasetAccess, Object, ObjectKind};
+use pentad_engine::{DatasetAccess, Object};
 use pentad_format::datatype::ReferenceKind;
 use pentad_format::reference::{Element, Part, Reference};
 use pentad_format::{Decoder, Encoder, Widths};
 
-use crate::dataspace;
 use crate::location::{self, Location};
 use crate::prelude::*;
+use crate::{dataspace, object};
 
 /// A reference, with what is needed to follow it. An `H5R_ref_t` points to one.
 #[derive(Clone)]
@@ -77,11 +77,7 @@ impl Held {
     }
 
     fn object_type(&self) -> Result<H5O_type_t> {
-        Ok(match self.open()?.kind() {
-            ObjectKind::Group => H5O_TYPE_GROUP,
-            ObjectKind::Dataset => H5O_TYPE_DATASET,
-            ObjectKind::NamedType => H5O_TYPE_NAMED_DATATYPE,
-        })
+        Ok(object::kind(self.open()?.kind()))
     }
 
     fn object_name(&self, name: Out<c_char>, size: usize) -> Result<isize> {

@@ -4,8 +4,8 @@ use pentad_format::datatype::ReferenceKind;
 use pentad_format::reference::Part;
 
 use super::{Held, region};
-use crate::location;
 use crate::prelude::*;
+use crate::{location, object};
 
 fn kind_and_size(kind: H5R_type_t) -> Result<(ReferenceKind, usize)> {
     match kind {
@@ -31,8 +31,8 @@ pub fn H5Rcreate(reference: Out<c_void>, location: hid_t, name: Text, kind: H5R_
 
 /// Opens the object that a reference from the file of `location` points to.
 #[api(H5E_REFERENCE, H5E_CANTOPENOBJ, "unable to open object by token")]
-pub fn H5Rdereference2(location: hid_t, _access: hid_t, kind: H5R_type_t, reference: In<c_void>) -> Result<hid_t> {
-    location::id(held(location, kind, reference)?.open()?)
+pub fn H5Rdereference2(location: hid_t, access: hid_t, kind: H5R_type_t, reference: In<c_void>) -> Result<hid_t> {
+    object::open(held(location, kind, reference)?.open()?, access)
 }
 
 /// Like `H5Rdereference2`, with default properties.
@@ -62,7 +62,6 @@ pub fn H5Rget_obj_type2(
 /// Like `H5Rget_obj_type2`, in the older terms.
 #[api(H5E_REFERENCE, H5E_CANTGET, "can't retrieve object type")]
 pub fn H5Rget_obj_type1(location: hid_t, kind: H5R_type_t, reference: In<c_void>) -> Result<H5G_obj_t> {
-    // The two enumerations agree on groups, datasets and types.
     held(location, kind, reference)?.object_type()
 }
 

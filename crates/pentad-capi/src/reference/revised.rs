@@ -5,12 +5,11 @@ use pentad_format::reference::Part;
 
 use super::{Held, decode, destroy, region};
 use crate::ffi::heap::c_string;
-use crate::location;
 use crate::prelude::*;
+use crate::{location, object};
 
 fn optional<'a>(reference: In<'a, H5R_ref_t>) -> Result<Option<&'a Held>> {
-    // SAFETY: the bytes are those of the caller's one reference.
-    Held::read(unsafe { In::new(reference.as_ptr().cast::<c_void>()) }.bytes(size_of::<H5R_ref_t>())?)
+    Held::read(reference.untyped().bytes(size_of::<H5R_ref_t>())?)
 }
 
 fn held<'a>(reference: impl Into<In<'a, H5R_ref_t>>) -> Result<&'a Held> {
@@ -18,8 +17,7 @@ fn held<'a>(reference: impl Into<In<'a, H5R_ref_t>>) -> Result<&'a Held> {
 }
 
 fn bytes<'a>(reference: Out<'a, H5R_ref_t>) -> Result<&'a mut [u8]> {
-    // SAFETY: the bytes are those of the caller's one reference.
-    unsafe { Out::new(reference.as_ptr().cast::<c_void>()) }.bytes(size_of::<H5R_ref_t>())
+    reference.untyped().bytes(size_of::<H5R_ref_t>())
 }
 
 fn attribute_name(held: &Held) -> Result<&BString> {
@@ -109,8 +107,8 @@ pub fn H5Requal(first: In<H5R_ref_t>, second: In<H5R_ref_t>) -> Result<bool> {
 
 /// Opens the object that a reference points to, or into.
 #[api(H5E_REFERENCE, H5E_CANTOPENOBJ, "unable to open object by token", async = H5Ropen_object_async)]
-pub fn H5Ropen_object(reference: Out<H5R_ref_t>, _reference_access: hid_t, _access: hid_t) -> Result<hid_t> {
-    location::id(held(reference)?.open()?)
+pub fn H5Ropen_object(reference: Out<H5R_ref_t>, _reference_access: hid_t, access: hid_t) -> Result<hid_t> {
+    object::open(held(reference)?.open()?, access)
 }
 
 /// Gives the dataspace of the dataset that a region reference points to, with the region selected.
