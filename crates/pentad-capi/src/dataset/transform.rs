@@ -33,6 +33,45 @@ fn operate(operator: u8, left: f64, right: f64) -> f64 {
     }
 }
 
+/// A type whose elements can be transformed.
+trait Number: bytemuck::Pod {
+    fn widen(self) -> f64;
+    fn narrow(value: f64) -> Self;
+
+    fn operate(operator: u8, left: Self, right: Self) -> Self {
+        Self::narrow(operate(operator, left.widen(), right.widen()))
+    }
+}
+
+macro_rules! numbers {
+    (@one $number:ty, { $($more:item)* }) => {
+        impl Number for $number {
+            fn widen(self) -> f64 {
+                self as f64
+            }
+
+            fn narrow(value: f64) -> Self {
+                value as Self
+            }
+
+            $($more)*
+        }
+    };
+    ($($number:ty),*: $more:tt) => {$(numbers!(@one $number, $more);)*};
+}
+
+numbers!(f32, f64: {});
+numbers!(i8, i16, i32, i64, u8, u16, u32, u64: {
+    fn operate(operator: u8, left: Self, right: Self) -> Self {
+        match operator {
+            b'+' => left.wrapping_add(right),
+            b'-' => left.wrapping_sub(right),
+            b'*' => left.wrapping_mul(right),
+            _ => left.checked_div(right).unwrap_or_else(|| Self::narrow(left.widen() / right.widen())),
+        }
+    }
+});
+
 impl Term {
     fn of(operator: u8, left: Self, right: Self) -> Self {
         match (left, right) {
@@ -42,14 +81,23 @@ impl Term {
         }
     }
 
-    /// As in libhdf5, each step's result is made to `fit` the elements' type.
-    fn value(&self, variable: f64, fit: fn(f64) -> f64) -> f64 {
+    /// As in libhdf5, a step with a constant is made in `f64`, and any other in the elements' type.
+    fn value<T: Number>(&self, variable: T) -> T {
         match self {
             Self::Variable => variable,
-            Self::Constant(value, _) => *value,
-            Self::Operation(operator, sides) => {
-                fit(operate(*operator, sides[0].value(variable, fit), sides[1].value(variable, fit)))
-            }
+            Self::Constant(value, _) => T::narrow(*value),
+            &Self::Operation(operator, ref sides) => match &**sides {
+                [Self::Constant(left, _), right] => T::narrow(operate(operator, *left, right.value(variable).widen())),
+                [left, Self::Constant(right, _)] => T::narrow(operate(operator, left.value(variable).widen(), *right)),
+                [left, right] => T::operate(operator, left.value(variable), right.value(variable)),
+            },
+        }
+    }
+
+    fn change<T: Number>(&self, elements: &mut [u8]) {
+        for element in elements.chunks_exact_mut(size_of::<T>()) {
+            let value = self.value(bytemuck::pod_read_unaligned::<T>(element));
+            element.copy_from_slice(bytemuck::bytes_of(&value));
         }
     }
 }
@@ -113,12 +161,9 @@ impl Transform {
 
     pub fn on(&self, datatype: &Datatype) -> Result<Typed<'_>> {
         macro_rules! changes {
-            ($($constant:ident $number:ty),*) => {[$((Datatype::$constant, (|root, elements| {
-                for element in elements.as_chunks_mut().0 {
-                    let value = root.value(<$number>::from_ne_bytes(*element) as f64, |value| value as $number as f64);
-                    *element = (value as $number).to_ne_bytes();
-                }
-            }) as fn(&Term, &mut [u8]))),*]};
+            ($($constant:ident $number:ty),*) => {
+                [$((Datatype::$constant, Term::change::<$number> as fn(&Term, &mut [u8]))),*]
+            };
         }
         let all = changes!(I8 i8, I16 i16, I32 i32, I64 i64, U8 u8, U16 u16, U32 u32, U64 u64, F32 f32, F64 f64);
         let found = all.into_iter().find(|(known, _)| known == datatype);
@@ -135,12 +180,35 @@ impl Typed<'_> {
             Selection::All => (self.change)(self.root, bytes),
             _ => selection.runs(dims).for_each(&mut |run| {
                 for range in run.stretches() {
-                    (self.change)(
-                        self.root,
-                        &mut bytes[range.start as usize * self.size..range.end as usize * self.size],
-                    );
+                    let elements = &mut bytes[range.start as usize * self.size..range.end as usize * self.size];
+                    (self.change)(self.root, elements);
                 }
             }),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn apply<T: Number>(text: &str, datatype: &Datatype, value: T) -> Result<T> {
+        let mut values = [value];
+        Transform::parse(text.as_bytes())?.on(datatype)?.apply(
+            &[],
+            &Selection::All,
+            bytemuck::bytes_of_mut(&mut values),
+        );
+        Ok(values[0])
+    }
+
+    #[test]
+    fn integers_combine_with_each_other_as_in_c() -> Result<()> {
+        assert_eq!(apply("x*x", &Datatype::I64, 3_000_000_001_i64)?, 9_000_000_006_000_000_001);
+        assert_eq!(apply("x*x", &Datatype::U8, 255_u8)?, 1);
+        assert_eq!(apply("(x+1)/(x-x+2)", &Datatype::I32, -8)?, -3);
+        assert_eq!(apply("x/x", &Datatype::I32, 0)?, 0);
+        assert_eq!(apply("x*x/2", &Datatype::F32, 1.5_f32)?, 1.125);
+        Ok(())
     }
 }
