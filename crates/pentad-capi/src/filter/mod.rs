@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use foreign::Foreign;
 pub use foreign::creating;
+use pentad_filters::Filter;
 
 use crate::prelude::*;
 use crate::{dataset, location, plist};
@@ -64,10 +65,13 @@ pub fn H5Zfilter_avail(filter: H5Z_filter_t) -> Result<bool> {
     Ok(pentad_filters::lookup(filter_id(filter)?).is_some())
 }
 
+pub fn abilities_of(filter: &dyn Filter) -> c_uint {
+    H5Z_FILTER_CONFIG_DECODE_ENABLED | if filter.can_encode() { H5Z_FILTER_CONFIG_ENCODE_ENABLED } else { 0 }
+}
+
 /// Tells whether a filter encodes and decodes.
 #[api(H5E_PLINE, H5E_CANTGET, "Filter info not retrieved")]
 pub fn H5Zget_filter_info(filter: H5Z_filter_t, abilities: Out<c_uint>) -> Result<()> {
-    let encodes = pentad_filters::lookup(filter_id(filter)?).ok_or_else(not_registered)?.can_encode();
-    abilities.set(H5Z_FILTER_CONFIG_DECODE_ENABLED | if encodes { H5Z_FILTER_CONFIG_ENCODE_ENABLED } else { 0 });
+    abilities.set(abilities_of(&*pentad_filters::lookup(filter_id(filter)?).ok_or_else(not_registered)?));
     Ok(())
 }

@@ -5,6 +5,7 @@ use pentad_format::pipeline::{FilterSpec, MAX_FILTERS, Parameters};
 
 use super::object::ObjectCreation;
 use super::{Kind, edit, read, view};
+use crate::filter::abilities_of;
 use crate::prelude::*;
 
 fn append(list: hid_t, filter: FilterSpec) -> Result<()> {
@@ -155,7 +156,7 @@ pub fn H5Pget_filter2(
         Some(known) if filter.name.is_empty() => name.text(name_size, known.name().as_bytes()),
         _ => name.text(name_size, &filter.name),
     };
-    abilities.set(known.map_or(0, |_| H5Z_FILTER_CONFIG_ENCODE_ENABLED | H5Z_FILTER_CONFIG_DECODE_ENABLED));
+    abilities.set(known.map_or(0, |known| abilities_of(&*known)));
     Ok(filter.id.into())
 }
 
@@ -201,4 +202,38 @@ pub fn H5Pget_filter_by_id1(
     name: Out<c_char>,
 ) -> Result<()> {
     H5Pget_filter_by_id2(list, filter, flags, count, parameters, name_size, name, Out::NULL)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::plist::{Parts, create};
+
+    #[test]
+    fn a_filter_that_only_decodes_says_so() -> Result<()> {
+        extern "C" fn keep(
+            _: c_uint,
+            _: usize,
+            _: *const c_uint,
+            size: usize,
+            _: *mut usize,
+            _: *mut *mut c_void,
+        ) -> usize {
+            size
+        }
+        crate::library::start();
+        let class = H5Z_class2_t {
+            version: H5Z_CLASS_T_VERS,
+            id: 300,
+            decoder_present: 1,
+            filter: Some(keep),
+            ..Zeroable::zeroed()
+        };
+        crate::filter::H5Zregister(In::from(&[class][..]).untyped())?;
+        let (list, mut abilities) = (create(Kind::DatasetCreate, Parts::default())?, 0);
+        H5Pset_filter(list, class.id, H5Z_FLAG_OPTIONAL, 0, In::NULL)?;
+        H5Pget_filter2(list, 0, Out::NULL, Out::NULL, Out::NULL, 0, Out::NULL, Out::from(&mut abilities))?;
+        assert_eq!(abilities, H5Z_FILTER_CONFIG_DECODE_ENABLED);
+        Ok(())
+    }
 }
