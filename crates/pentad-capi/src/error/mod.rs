@@ -106,9 +106,18 @@ impl Error {
             file: c_string(location.file()),
             function: c_string(function),
             line: location.line(),
-            text: c_string(text.into_owned()),
+            text: c_string(printable(&text)),
         }));
     }
+}
+
+/// `text` with its control characters escaped, since it may name any file and stacks are printed to terminals.
+fn printable(text: &str) -> String {
+    let mut printable = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_control() { printable.extend(character.escape_debug()) } else { printable.push(character) }
+    }
+    printable
 }
 
 impl std::fmt::Display for Error {
@@ -125,3 +134,16 @@ impl std::fmt::Debug for Error {
 }
 
 impl std::error::Error for Error {}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_in_an_error_cannot_steer_a_terminal() -> Result<()> {
+        Error::bad_value("caf\u{e9}\x1b[2J\u{9b}.h5").push("H5Fopen");
+        let text = stack::with(crate::abi::H5E_DEFAULT, |stack| stack.frames[0].text.clone())?;
+        assert_eq!(text.to_str(), Ok("caf\u{e9}\\u{1b}[2J\\u{9b}.h5"));
+        Ok(())
+    }
+}
