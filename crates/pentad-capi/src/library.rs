@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
 
-use crate::ffi::Context;
+use crate::ffi::{Context, Site, callback};
 use crate::prelude::*;
 
 /// The headers call `H5open` before reading a predefined id while both of these are false.
@@ -41,7 +41,7 @@ extern "C" fn at_exit() {
 
 /// Closes what the program has left open, unless it has asked us not to.
 pub fn close_all() {
-    static SITE: crate::ffi::Site = crate::ffi::Site { name: "exit", frame: None, always: false, clears: true };
+    static SITE: Site = Site::named("exit");
     if CLOSES_AT_EXIT.load(Ordering::Relaxed) {
         SITE.run(&mut H5close);
     }
@@ -71,7 +71,7 @@ pub fn H5close() -> Result<()> {
 /// Registers a function to be called when the library closes.
 #[api]
 pub fn H5atclose(callback: H5_atclose_func_t, context: *mut c_void) -> Result<()> {
-    let callback = callback.ok_or_else(|| Error::bad_value("no function was given"))?;
+    let callback = callback::required(callback)?;
     AT_CLOSE.lock().push((callback, Context::new(context)));
     Ok(())
 }

@@ -80,12 +80,6 @@ pub fn verdict(returned: herr_t) -> herr_t {
     returned
 }
 
-/// The callback of an iteration, which the program must give.
-#[track_caller]
-pub fn operator<F>(callback: Option<F>) -> Result<F> {
-    callback.ok_or_else(|| Error::bad_value("no operator specified"))
-}
-
 /// Room in which to hand names to a callback.
 #[derive(Default)]
 pub struct Names(Vec<u8>);

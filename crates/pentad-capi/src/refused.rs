@@ -9,7 +9,7 @@ macro_rules! refuse {
         // C passes no argument in a way that its callee must undo, so none need be declared.
         #[unsafe(no_mangle)]
         extern "C" fn $name() -> i64 {
-            static SITE: Site = Site { name: stringify!($name), frame: None, always: false, clears: true };
+            static SITE: Site = Site::named(stringify!($name));
             SITE.run(&mut || Err(Error::unsupported($feature))).unwrap_or($failure)
         }
     )*};

@@ -3,7 +3,8 @@
 use pentad_engine::{Attribute, Object, Order};
 
 use super::{HERE, OpenAttribute, info, owner};
-use crate::listing::{Members, Names, Sequence, operator};
+use crate::ffi::callback;
+use crate::listing::{Members, Names, Sequence};
 use crate::location;
 use crate::prelude::*;
 
@@ -124,7 +125,7 @@ pub fn H5Aiterate2(
     callback: H5A_operator2_t,
     data: *mut c_void,
 ) -> Result<herr_t> {
-    let callback = operator(callback)?;
+    let callback = callback::required(callback)?;
     iterate(object, Sequence::new(index, order)?, position, |name, found| callback(object, name, &info(found), data))
 }
 
@@ -152,7 +153,7 @@ pub fn H5Aiterate1(
     callback: H5A_operator1_t,
     data: *mut c_void,
 ) -> Result<herr_t> {
-    let (callback, mut next) = (operator(callback)?, position.get().unwrap_or(0).into());
+    let (callback, mut next) = (callback::required(callback)?, position.get().unwrap_or(0).into());
     let sequence = Sequence { order: Order::Creation, is_reversed: false };
     let outcome = iterate(object, sequence, Out::from(&mut next), |name, _| callback(object, name, data));
     position.set(next as c_uint);

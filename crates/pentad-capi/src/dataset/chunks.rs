@@ -6,7 +6,8 @@ use pentad_engine::{ChunkInfo, Dataset};
 use pentad_format::layout::IndexKind;
 
 use super::get;
-use crate::listing::{operator, verdict};
+use crate::ffi::callback;
+use crate::listing::verdict;
 use crate::prelude::*;
 
 fn position<'a>(dataset: &Dataset, offset: In<'a, hsize_t>) -> Result<&'a [u64]> {
@@ -132,7 +133,7 @@ pub fn H5Dchunk_iter(
     callback: H5D_chunk_iter_op_t,
     data: *mut c_void,
 ) -> Result<herr_t> {
-    let (dataset, callback, mut outcome) = (get(dataset)?.dataset.clone(), operator(callback)?, 0);
+    let (dataset, callback, mut outcome) = (get(dataset)?.dataset.clone(), callback::required(callback)?, 0);
     dataset.chunks(&mut |chunk| {
         outcome = callback(chunk.start.as_ptr(), chunk.mask, chunk.offset, chunk.size, data);
         if outcome == 0 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }

@@ -7,6 +7,7 @@ use pentad_format::Dims;
 
 use super::get;
 use crate::datatype::{self, Transfer};
+use crate::ffi::callback;
 use crate::prelude::*;
 
 /// The elements that a dataspace selects in a buffer.
@@ -76,7 +77,7 @@ pub fn H5Diterate(
     callback: H5D_operator_t,
     context: *mut c_void,
 ) -> Result<c_int> {
-    let callback = callback.ok_or_else(|| Error::bad_value("invalid operator"))?;
+    let callback = callback::required(callback)?;
     ensure!(!buffer.is_null(), "invalid buffer");
     let selected = Selected::new(space, datatype)?;
     let mut point = selected.dims.clone();
@@ -104,7 +105,7 @@ pub fn H5Dscatter(
     space: hid_t,
     buffer: Out<c_void>,
 ) -> Result<()> {
-    let callback = callback.ok_or_else(|| Error::bad_value("invalid callback function pointer"))?;
+    let callback = callback::required(callback)?;
     let (selected, mut done) = (Selected::new(space, datatype)?, 0);
     while done < selected.count {
         let (mut piece, mut len) = (std::ptr::null(), 0);

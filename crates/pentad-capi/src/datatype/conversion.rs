@@ -5,6 +5,7 @@ use pentad_format::Datatype;
 
 use super::user::{self, Aligned};
 use super::{Transfer, cloned};
+use crate::ffi::Site;
 use crate::prelude::*;
 
 /// Elements are converted this many bytes at a time, so that the copy stays in the cache.
@@ -86,7 +87,7 @@ extern "C" fn built_in(
     background: *mut c_void,
     transfer: hid_t,
 ) -> herr_t {
-    static SITE: crate::ffi::Site = crate::ffi::Site { name: "H5Tconvert", frame: None, always: false, clears: true };
+    static SITE: Site = Site::named("H5Tconvert");
     // SAFETY: the caller passes what any conversion function takes.
     let (data, buffer, background) = unsafe { (In::new(data), Out::new(buffer), Out::new(background)) };
     let (buffer, background) =

@@ -13,6 +13,7 @@ use smallvec::SmallVec;
 
 use super::{cloned, lend, stored_class};
 use crate::error::stack;
+use crate::ffi::callback;
 use crate::prelude::*;
 
 type Function =
@@ -157,7 +158,7 @@ pub fn H5Tregister(
     function: H5T_conv_t,
 ) -> Result<()> {
     ensure!(matches!(kind, H5T_PERS_HARD | H5T_PERS_SOFT), "invalid function persistence");
-    let function = function.ok_or_else(|| Error::bad_value("no conversion function specified"))?;
+    let function = callback::required(function)?;
     let (name, types) = (name.name()?.to_vec(), [cloned(source)?, cloned(destination)?]);
     let [from, to] = types.each_ref().map(stored_class);
     let new = Arc::new(Registration { name, is_hard: kind == H5T_PERS_HARD, types, function });

@@ -1,24 +1,24 @@
-//! File drivers (H5FD): which there are, and which one a file access list chooses.
+//! File drivers (H5FD): which there are, and choosing one by its id, name or number.
 
+mod choice;
+mod handle;
 pub mod image;
 mod raw;
 mod remote;
 pub mod settings;
 mod user;
 
-use std::any::Any;
-use std::os::fd::AsRawFd;
 use std::sync::Arc;
 
 use bstr::ByteSlice;
+pub use choice::{Choice, choose, spec};
+use choice::{chosen, lacking};
+pub use handle::Handle;
 pub use image::Image;
-use pentad_engine::driver::{CoreSpec, DirectSpec, Driver, DriverSpec, FamilySpec};
-use remote::Remote;
-use settings::Multi;
+use pentad_engine::driver::Driver;
 
-use crate::ffi::Context;
-use crate::plist::file_access::FileAccess;
-use crate::plist::{self, Kind, Parts};
+use crate::plist;
+use crate::plist::file_access::{self, FileAccess};
 use crate::prelude::*;
 
 /// What a driver's id holds.
@@ -73,150 +73,10 @@ fn search(test: impl Fn(&Registered) -> bool) -> Option<hid_t> {
     all.find(|(_, driver)| test(driver)).map(|(id, _)| id.get()).or_else(|| id::list(test).first().copied())
 }
 
-/// A driver with its settings.
-#[derive(Clone, PartialEq)]
-pub enum Choice {
-    Sec2,
-    Stdio,
-    Core {
-        increment: usize,
-        backing_store: bool,
-    },
-    Direct(DirectSpec),
-    Family {
-        member_size: u64,
-        member: Box<Parts>,
-    },
-    Multi(Box<Multi>),
-    Remote(Box<Remote>),
-    User(Arc<user::Chosen>),
-    #[cfg(feature = "mpi")]
-    Mpi,
-    /// `HDF5_DRIVER` names one that is not here, so no file can be opened.
-    Missing(String),
-}
-
-/// What `HDF5_DRIVER` names, or else the ordinary one.
-impl Default for Choice {
-    fn default() -> Self {
-        let name = std::env::var("HDF5_DRIVER").ok().filter(|name| !name.is_empty());
-        name.map_or(Self::Sec2, |name| Self::named(name.as_bytes()).unwrap_or(Self::Missing(name)))
-    }
-}
-
-impl Choice {
-    /// A built-in driver with its default settings.
-    fn named(name: &[u8]) -> Result<Self> {
-        Ok(match name {
-            b"sec2" => Self::Sec2,
-            b"stdio" => Self::Stdio,
-            b"core" | b"core_paged" => Self::Core { increment: 1 << 20, backing_store: true },
-            b"direct" => Self::Direct(DirectSpec::default()),
-            b"family" => Self::Family { member_size: 100 << 20, member: Box::default() },
-            b"multi" => Self::Multi(Box::default()),
-            b"split" => Self::Multi(Box::new(Multi::split(b"-m.h5", Parts::default(), b"-r.h5", Parts::default()))),
-            b"ros3" => Self::Remote(Box::default()),
-            #[cfg(feature = "mpi")]
-            b"mpio" => Self::Mpi,
-            _ => return Err(lacking(name)),
-        })
-    }
-
-    fn id(&self) -> Result<hid_t> {
-        Ok(match self {
-            Self::Sec2 => H5FD_SEC2.get(),
-            Self::Stdio => H5FD_STDIO.get(),
-            Self::Core { .. } => H5FD_CORE.get(),
-            Self::Direct(_) => H5FD_DIRECT.get(),
-            Self::Family { .. } => H5FD_FAMILY.get(),
-            Self::Multi(_) => H5FD_MULTI.get(),
-            Self::Remote(_) => H5FD_ROS3.get(),
-            Self::User(chosen) => chosen.id,
-            #[cfg(feature = "mpi")]
-            Self::Mpi => crate::mpi::H5FD_MPIO.get(),
-            Self::Missing(name) => return Err(lacking(name.as_bytes())),
-        })
-    }
-}
-
-fn lacking(name: &[u8]) -> Error {
-    Error::unsupported(&format!("the file driver {:?}", name.as_bstr()))
-}
-
-pub fn choose(list: hid_t, choice: Choice) -> Result<()> {
-    // The old choice ends outside the list's loan, since that may call the program.
-    plist::edit(list, |it: &mut FileAccess| std::mem::replace(&mut it.driver, choice)).map(drop)
-}
-
-fn chosen(list: hid_t) -> Result<Choice> {
-    Ok(plist::read::<FileAccess>(list)?.driver.clone())
-}
-
-/// The engine's form of the driver that a file access list chooses.
-pub fn spec(settings: &Parts) -> Result<DriverSpec> {
-    let FileAccess { driver, image, .. } = settings.get();
-    ensure!(
-        !image.is_set() || matches!(driver, Choice::Core { .. } | Choice::User(_)),
-        "only the core driver opens images"
-    );
-    Ok(match driver {
-        Choice::Sec2 => DriverSpec::Sec2,
-        #[cfg(feature = "mpi")]
-        Choice::Mpi => DriverSpec::Sec2,
-        Choice::Stdio => DriverSpec::Stdio,
-        &Choice::Core { increment, backing_store } => match image.plain() {
-            Some(image) => DriverSpec::Core(CoreSpec { backing_store, image }),
-            None if backing_store => return Err(Error::unsupported("a backing store for an image with callbacks")),
-            None => DriverSpec::Custom(Arc::new(image::Opener { image: image.clone(), increment })),
-        },
-        Choice::Direct(direct) => DriverSpec::Direct(*direct),
-        Choice::Family { member_size, member } => {
-            let member_size = (*member_size != H5F_FAMILY_DEFAULT).then_some(*member_size);
-            DriverSpec::Family(Box::new(FamilySpec { member_size, member: member_spec(member)? }))
-        }
-        Choice::Multi(multi) => DriverSpec::Multi(Box::new(multi.spec()?)),
-        Choice::Remote(remote) => DriverSpec::Remote(remote.spec()),
-        Choice::User(chosen) => DriverSpec::Custom(Arc::new(user::Opener(chosen.clone(), settings.clone()))),
-        Choice::Missing(name) => return Err(lacking(name.as_bytes())),
-    })
-}
-
-/// The same for a member of several files, which is an ordinary file by default whatever `HDF5_DRIVER` says.
-fn member_spec(settings: &Parts) -> Result<DriverSpec> {
-    if *settings == Parts::default() { Ok(DriverSpec::Sec2) } else { spec(settings) }
-}
-
 /// Fails if a program's driver cannot read. Replacing variable-length data reads the old, and clients count on
 /// hearing at the first such write that their file is open only for writing.
 pub fn check_readable(driver: &dyn Driver) -> Result<()> {
     if driver.traits().unbuffered { Ok(driver.read(0, &mut [0])?) } else { Ok(()) }
-}
-
-/// Where the program can read what a driver holds its file by.
-#[derive(Default)]
-pub struct Handle {
-    descriptor: c_int,
-    image: Vec<u8>,
-    image_start: Context,
-}
-
-impl Handle {
-    /// A pointer to the file's descriptor, or whatever a program's own driver gives.
-    pub fn of_driver(&mut self, driver: &dyn Driver, access: hid_t) -> Result<*mut c_void> {
-        if let Some(file) = driver.system_file() {
-            self.descriptor = file.as_raw_fd();
-            return Ok((&raw mut self.descriptor).cast());
-        }
-        let open = (driver as &dyn Any).downcast_ref::<user::Open>();
-        open.ok_or_else(|| Error::unsupported("a handle of this driver's file"))?.handle(access)
-    }
-
-    /// A pointer to the start of a file in memory, as it is now.
-    pub fn of_image(&mut self, image: Vec<u8>) -> *mut c_void {
-        self.image = image;
-        self.image_start = Context::new(self.image.as_mut_ptr().cast());
-        (&raw mut self.image_start).cast()
-    }
 }
 
 /// Chooses a driver, with its settings if it is the program's own.
@@ -318,7 +178,7 @@ pub fn H5FDdriver_query(driver: hid_t, flags: Out<c_ulong>) -> Result<()> {
 /// Deletes a file, whatever it holds.
 #[api(H5E_VFL, H5E_CANTDELETEFILE, "unable to delete file")]
 pub fn H5FDdelete(name: Text, access: hid_t) -> Result<()> {
-    let (path, settings) = (name.name()?.to_path_lossy(), plist::view(access, Kind::FileAccess, Parts::clone)?);
+    let (path, settings) = (name.name()?.to_path_lossy(), file_access::settings(access)?);
     let Choice::User(chosen) = &settings.get::<FileAccess>().driver else { return Ok(spec(&settings)?.remove(&path)?) };
     let delete = chosen.class.functions.del.ok_or_else(|| Error::unsupported("deleting with this driver"))?;
     if delete(name.as_ptr(), access) < 0 { Err(Error::callback("driver's delete")) } else { Ok(()) }

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use pentad_engine::driver::{Driver, Lock, Locked, Mode};
 
 use super::{H5FDdriver_query, H5Pget_driver, Handle, spec};
-use crate::plist::{self, Kind, Parts};
+use crate::plist::file_access::settings;
 use crate::prelude::*;
 
 /// What the program's `H5FD_t *` points to.
@@ -42,8 +42,7 @@ pub fn H5FDopen(name: Text, flags: c_uint, access: hid_t, max_address: haddr_t) 
         _ if flags & H5F_ACC_RDWR != 0 => Mode::ReadWrite,
         _ => Mode::Read,
     };
-    let driver =
-        spec(&plist::view(access, Kind::FileAccess, Parts::clone)?)?.open(&name.name()?.to_path_lossy(), mode)?;
+    let driver = spec(&settings(access)?)?.open(&name.name()?.to_path_lossy(), mode)?;
     if flags & H5F_ACC_TRUNC != 0 {
         driver.set_len(0)?;
     }

@@ -2,8 +2,7 @@
 
 use pentad_engine::driver::{Credentials, RemoteSpec};
 
-use super::settings::other_driver;
-use super::{Choice, choose, chosen};
+use super::choice::{Choice, choose, chosen, other_driver};
 use crate::prelude::*;
 
 #[derive(Clone, PartialEq)]

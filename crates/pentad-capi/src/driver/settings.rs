@@ -3,8 +3,9 @@
 use bstr::{BString, ByteSlice};
 use pentad_engine::driver::{DirectSpec, MemberSpec, MultiSpec};
 
-use super::{Choice, choose, chosen, lacking, member_spec};
+use super::choice::{Choice, choose, chosen, lacking, member_spec, other_driver};
 use crate::ffi::heap;
+use crate::plist::file_access::settings;
 use crate::plist::{self, Kind, Parts};
 use crate::prelude::*;
 
@@ -55,14 +56,6 @@ impl Multi {
         }
         Ok(spec)
     }
-}
-
-fn parts(list: hid_t) -> Result<Parts> {
-    plist::view(list, Kind::FileAccess, Parts::clone)
-}
-
-pub fn other_driver() -> Error {
-    Error::new(&H5E_PLIST, &H5E_BADVALUE, "incorrect VFL driver")
 }
 
 /// Chooses one ordinary file.
@@ -123,7 +116,7 @@ pub fn H5Pget_fapl_direct(
 /// Chooses numbered files of equal size.
 #[api]
 pub fn H5Pset_fapl_family(list: hid_t, member_size: hsize_t, member_access: hid_t) -> Result<()> {
-    choose(list, Choice::Family { member_size, member: Box::new(parts(member_access)?) })
+    choose(list, Choice::Family { member_size, member: Box::new(settings(member_access)?) })
 }
 
 /// Gives the settings of a family of files.
@@ -145,7 +138,7 @@ pub fn H5Pset_fapl_split(
 ) -> Result<()> {
     let (metadata_name, raw_name) =
         (metadata_name.optional().unwrap_or(b".meta"), raw_name.optional().unwrap_or(b".raw"));
-    let multi = Multi::split(metadata_name, parts(metadata_access)?, raw_name, parts(raw_access)?);
+    let multi = Multi::split(metadata_name, settings(metadata_access)?, raw_name, settings(raw_access)?);
     choose(list, Choice::Multi(Box::new(multi)))
 }
 
@@ -166,7 +159,7 @@ pub fn H5Pset_fapl_multi(
     // The items of members that hold nothing may be anything.
     for home in (1..TYPES).map(|at| if multi.homes[at] == H5FD_MEM_DEFAULT { at } else { multi.homes[at] as usize }) {
         if let Some(lists) = member_access.optional(TYPES) {
-            multi.members[home] = parts(lists[home])?;
+            multi.members[home] = settings(lists[home])?;
         }
         if let Some(names) = names.optional(TYPES) {
             multi.names[home] = names[home].name()?.into();

@@ -13,7 +13,7 @@ use pentad_engine::driver::{Driver, DriverInfo, Lock, Locked, Mode, OpenDriver, 
 
 use crate::ffi::Context;
 use crate::ffi::heap::{self, c_string};
-use crate::plist::{self, Kind, Parts};
+use crate::plist::{self, Kind, Parts, default_transfer};
 use crate::prelude::*;
 
 /// Copying fewer bytes than this costs less than a request.
@@ -178,21 +178,21 @@ impl Open {
     }
 }
 
-fn transfer() -> hid_t {
-    plist::default_transfer()
-}
-
 impl Driver for Open {
     fn read(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
         self.allow(offset + buffer.len() as u64)?;
         let (size, bytes) = (buffer.len(), buffer.as_mut_ptr().cast());
-        self.ask("read", |class, file| Some(class.read?(file, H5FD_MEM_DEFAULT, transfer(), offset, size, bytes)))
+        self.ask("read", |class, file| {
+            Some(class.read?(file, H5FD_MEM_DEFAULT, default_transfer(), offset, size, bytes))
+        })
     }
 
     fn write(&self, offset: u64, data: &[u8]) -> io::Result<()> {
         self.allow(offset + data.len() as u64)?;
         let (size, bytes) = (data.len(), data.as_ptr().cast());
-        self.ask("write", |class, file| Some(class.write?(file, H5FD_MEM_DEFAULT, transfer(), offset, size, bytes)))
+        self.ask("write", |class, file| {
+            Some(class.write?(file, H5FD_MEM_DEFAULT, default_transfer(), offset, size, bytes))
+        })
     }
 
     /// Each request may be a call into Python, so short neighbours go as one.
@@ -220,11 +220,11 @@ impl Driver for Open {
             self.write(len - 1, &[0])?;
         }
         self.set_end(len)?;
-        self.ask("truncate", |class, file| Some(class.truncate?(file, transfer(), false)))
+        self.ask("truncate", |class, file| Some(class.truncate?(file, default_transfer(), false)))
     }
 
     fn flush(&self) -> io::Result<()> {
-        self.ask("flush", |class, file| Some(class.flush?(file, transfer(), false)))
+        self.ask("flush", |class, file| Some(class.flush?(file, default_transfer(), false)))
     }
 
     fn lock(&self, lock: Lock) -> io::Result<Locked> {

@@ -154,13 +154,12 @@ pub fn H5Ewalk2(stack: hid_t, direction: H5E_direction_t, visit: H5E_walk2_t, co
 /// Gives the function that is called when the library fails.
 #[api(keeps_errors)]
 pub fn H5Eget_auto2(stack: hid_t, handler: Out<H5E_auto2_t>, context: Out<*mut c_void>) -> Result<()> {
-    let (found, data) = match stack::with(stack, |stack| stack.handler)? {
+    let found = match stack::with(stack, |stack| stack.handler)? {
         Handler::Default => (Some(stack::print_by_default as _), Context::NULL),
         Handler::Second(found, data) => (found, data),
         Handler::First(..) => return Err(Error::new(&H5E_ERROR, &H5E_CANTGET, "H5Eset_auto1 set the handler")),
     };
-    handler.set(found);
-    context.set(data.get());
+    handler.set_with(context, found);
     Ok(())
 }
 

@@ -54,13 +54,12 @@ extern "C" fn print_by_default(stream: *mut c_void) -> herr_t {
 /// Gives the function that is called when the library fails.
 #[api(keeps_errors)]
 pub fn H5Eget_auto1(handler: Out<H5E_auto1_t>, context: Out<*mut c_void>) -> Result<()> {
-    let (found, data) = match stack::with(H5E_DEFAULT, |stack| stack.handler)? {
+    let found = match stack::with(H5E_DEFAULT, |stack| stack.handler)? {
         Handler::Default => (Some(print_by_default as _), Context::NULL),
         Handler::First(found, data) => (found, data),
         Handler::Second(..) => return Err(Error::new(&H5E_ERROR, &H5E_CANTGET, "H5Eset_auto2 set the handler")),
     };
-    handler.set(found);
-    context.set(data.get());
+    handler.set_with(context, found);
     Ok(())
 }
 

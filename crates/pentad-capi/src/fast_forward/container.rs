@@ -12,7 +12,7 @@ use super::context::ReadContext;
 use crate::event_set::{Backlog, Call};
 use crate::file::{self, Opening};
 use crate::location::{self, Location};
-use crate::plist::{self, Parts};
+use crate::plist::{self, Parts, file_access};
 use crate::prelude::*;
 
 pub struct OpenContainer {
@@ -84,7 +84,7 @@ fn give_id(container: Container, settings: Parts) -> Result<hid_t> {
 /// Opens a file with the versions in its buffer.
 pub fn open_container(name: Text, flags: c_uint, access: hid_t) -> Result<hid_t> {
     ensure!(flags & !H5F_ACC_RDWR == 0, "invalid file open flags");
-    let settings = file::settings(access)?;
+    let settings = file_access::settings(access)?;
     give_id(Container::open(name.name()?.to_path_lossy(), &access_of(&settings, flags)?)?, settings)
 }
 
@@ -93,7 +93,7 @@ pub fn open_container(name: Text, flags: c_uint, access: hid_t) -> Result<hid_t>
 pub fn H5Fcreate_ff(name: Text, flags: c_uint, creation: hid_t, access: hid_t, stack: hid_t) -> Result<hid_t> {
     Call::new(c"H5Fcreate_ff", stack)?.now(|| {
         let (path, if_exists, settings) =
-            (name.name()?.to_path_lossy(), file::if_exists(flags)?, file::settings(access)?);
+            (name.name()?.to_path_lossy(), file::if_exists(flags)?, file_access::settings(access)?);
         let (creation, access) = (plist::file_create::creation(creation)?, access_of(&settings, flags | H5F_ACC_RDWR)?);
         give_id(Container::create(path, if_exists, &creation, &access)?, settings)
     })

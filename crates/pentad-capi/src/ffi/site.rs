@@ -20,6 +20,11 @@ pub struct Site {
 }
 
 impl Site {
+    /// A way into the library that `#[api]` cannot describe.
+    pub const fn named(name: &'static str) -> Self {
+        Self { name, frame: None, always: false, clears: true }
+    }
+
     /// Runs the function's body. It is a trait object so that there is one copy for each type of result.
     #[inline]
     pub fn run<T>(&'static self, body: &mut dyn FnMut() -> Result<T>) -> Option<T> {

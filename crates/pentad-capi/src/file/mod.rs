@@ -18,7 +18,8 @@ use pentad_engine::{Access, ErrorKind, File, IfExists};
 pub use versions::version_name;
 
 use crate::location::{self, Location};
-use crate::plist::{self, Kind, Parts};
+use crate::plist;
+use crate::plist::file_access::settings;
 use crate::prelude::*;
 
 /// What a file's id holds: its root group.
@@ -94,10 +95,6 @@ pub fn if_exists(flags: c_uint) -> Result<IfExists> {
     ensure!(flags & !(H5F_ACC_EXCL | H5F_ACC_TRUNC | H5F_ACC_SWMR_WRITE) == 0, "invalid flags");
     ensure!(flags & H5F_ACC_EXCL == 0 || flags & H5F_ACC_TRUNC == 0, "mutually exclusive flags for file creation");
     Ok(if flags & H5F_ACC_TRUNC == 0 { IfExists::Fail } else { IfExists::Truncate })
-}
-
-pub fn settings(access: hid_t) -> Result<Parts> {
-    plist::view(access, Kind::FileAccess, Parts::clone)
 }
 
 /// Opens a file. As in libhdf5, an empty one that is opened for writing becomes a new file.

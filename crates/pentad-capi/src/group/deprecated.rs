@@ -3,8 +3,8 @@
 use pentad_engine::{GroupSpec, Target};
 
 use super::{H5Gopen2, create, info};
+use crate::ffi::callback;
 use crate::link::{self, H5Lcreate_hard, H5Lcreate_soft, H5Ldelete, H5Lget_name_by_idx, H5Lget_val, H5Lmove};
-use crate::listing::operator;
 use crate::location::{self, Location};
 use crate::object::{H5Oget_comment_by_name, H5Oset_comment_by_name, kind};
 use crate::prelude::*;
@@ -84,7 +84,7 @@ pub fn H5Giterate(
     callback: H5G_iterate_t,
     data: *mut c_void,
 ) -> Result<herr_t> {
-    let callback = operator(callback)?;
+    let callback = callback::required(callback)?;
     let mut next = u64::try_from(position.get().unwrap_or(0)).map_err(|_| Error::bad_value("invalid index"))?;
     let (group, out) = (location::find(location, name, H5P_DEFAULT)?, Out::from(&mut next));
     let outcome = link::iterate(group, H5_INDEX_NAME, H5_ITER_INC, out, |id, name, _| Ok(callback(id, name, data)));

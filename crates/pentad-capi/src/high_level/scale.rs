@@ -3,6 +3,7 @@
 use pentad_engine::Object;
 
 use super::Opened;
+use crate::ffi::callback;
 use crate::location;
 use crate::prelude::*;
 
@@ -64,7 +65,7 @@ pub fn H5DSiterate_scales(
     visitor: H5DS_iterate_t,
     context: *mut c_void,
 ) -> Result<c_int> {
-    let visitor = visitor.ok_or_else(|| Error::bad_value("no function was given"))?;
+    let visitor = callback::required(visitor)?;
     let opened = Opened::by_id(dataset)?;
     let (scales, first) = (opened.scales(axis as usize)?, index.get().unwrap_or(0) as usize);
     ensure!(first < scales.len() || index.is_null(), "the axis has no scale {first}");

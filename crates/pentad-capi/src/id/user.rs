@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 
 use super::table::AnyTable;
 use super::{Handle, Ref, with_kind};
-use crate::ffi::Context;
+use crate::ffi::{Context, callback};
 use crate::prelude::*;
 
 /// A kind must fit in seven bits of an id, and the last two are those of `pentad_ff.h`.
@@ -185,7 +185,7 @@ pub fn H5Iget_type_ref(kind: H5I_type_t) -> Result<c_int> {
 /// Finds the first object of a kind that a function accepts.
 #[api]
 pub fn H5Isearch(kind: H5I_type_t, test: H5I_search_func_t, key: *mut c_void) -> Result<*mut c_void> {
-    let test = test.ok_or_else(|| Error::bad_value("no function was given"))?;
+    let test = callback::required(test)?;
     for id in members(kind)? {
         let Some(object) = find(id).map(|entry| entry.content.lock().object.get()) else { continue };
         match test(object, id, key) {
@@ -200,7 +200,7 @@ pub fn H5Isearch(kind: H5I_type_t, test: H5I_search_func_t, key: *mut c_void) ->
 /// Calls a function for each id of a kind, which may be one of the library's.
 #[api]
 pub fn H5Iiterate(kind: H5I_type_t, visit: H5I_iterate_func_t, context: *mut c_void) -> Result<()> {
-    let visit = visit.ok_or_else(|| Error::bad_value("no function was given"))?;
+    let visit = callback::required(visit)?;
     let ids = if (H5I_FILE..H5I_NTYPES).contains(&kind) { id::all(kind) } else { members(kind)? };
     match ids.into_iter().filter(|&id| id::is_valid(id)).map(|id| visit(id, context)).find(|&status| status != 0) {
         Some(..0) => Err(Error::new(&H5E_ID, &H5E_BADITER, "can't iterate over ids")),

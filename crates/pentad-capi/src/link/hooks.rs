@@ -8,7 +8,7 @@ use super::user;
 use crate::ffi::heap::c_string;
 use crate::file::intent;
 use crate::location::Location;
-use crate::plist::{self, Kind, LinkSettings, Parts};
+use crate::plist::{self, Kind, LinkSettings, file_access};
 use crate::prelude::*;
 
 struct Hooks(LinkSettings);
@@ -41,8 +41,7 @@ impl Hooks {
             if callback(home, group, file, path, &mut flags, list.get(), context.get()) < 0 {
                 return Err(Error::callback("external link's"));
             }
-            chosen =
-                Some(plist::view(list.get(), Kind::FileAccess, Parts::clone)?).filter(|it| *it != offered).or(chosen);
+            chosen = Some(file_access::settings(list.get())?).filter(|it| *it != offered).or(chosen);
         }
         match chosen {
             Some(settings) => *access = settings.access(flags)?,

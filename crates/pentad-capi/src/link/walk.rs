@@ -3,8 +3,9 @@
 use pentad_engine::{Flow, Link};
 
 use super::query::{info, old_info};
+use crate::ffi::callback;
 use crate::group::{self, OpenGroup};
-use crate::listing::{Names, Sequence, operator, verdict};
+use crate::listing::{Names, Sequence, verdict};
 use crate::location::{self, Location};
 use crate::prelude::*;
 
@@ -62,7 +63,7 @@ pub fn H5Literate_by_name2(
     data: *mut c_void,
     access: hid_t,
 ) -> Result<herr_t> {
-    let (group, callback) = (location::find(location, group_name, access)?, operator(callback)?);
+    let (group, callback) = (location::find(location, group_name, access)?, callback::required(callback)?);
     iterate(group, index, order, position, |id, name, link| Ok(callback(id, name, &info(link)?, data)))
 }
 
@@ -89,7 +90,7 @@ pub fn H5Lvisit_by_name2(
     data: *mut c_void,
     access: hid_t,
 ) -> Result<herr_t> {
-    let (group, callback) = (location::find(location, group_name, access)?, operator(callback)?);
+    let (group, callback) = (location::find(location, group_name, access)?, callback::required(callback)?);
     descend(group, index, order, &mut |id, path, link| Ok(callback(id, path, &info(link)?, data)))
 }
 
@@ -118,7 +119,7 @@ pub fn H5Literate_by_name1(
     data: *mut c_void,
     access: hid_t,
 ) -> Result<herr_t> {
-    let (group, callback) = (location::find(location, group_name, access)?, operator(callback)?);
+    let (group, callback) = (location::find(location, group_name, access)?, callback::required(callback)?);
     iterate(group, index, order, position, |id, name, link| Ok(callback(id, name, &old_info(link)?, data)))
 }
 
@@ -145,6 +146,6 @@ pub fn H5Lvisit_by_name1(
     data: *mut c_void,
     access: hid_t,
 ) -> Result<herr_t> {
-    let (group, callback) = (location::find(location, group_name, access)?, operator(callback)?);
+    let (group, callback) = (location::find(location, group_name, access)?, callback::required(callback)?);
     descend(group, index, order, &mut |id, path, link| Ok(callback(id, path, &old_info(link)?, data)))
 }

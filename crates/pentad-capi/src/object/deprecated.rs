@@ -3,7 +3,7 @@
 use pentad_engine::Object;
 
 use super::info::{descend, info, native_info};
-use crate::listing::operator;
+use crate::ffi::callback;
 use crate::prelude::*;
 use crate::{link, location};
 
@@ -50,13 +50,13 @@ pub fn H5Oget_info_by_idx2(
 /// Describes an object in full.
 #[api(H5E_OHDR, H5E_CANTGET, "can't get info for object")]
 pub fn H5Oget_info1(object: hid_t, object_info: Out<H5O_info1_t>) -> Result<()> {
-    object_info.put(old_info(&*location::get(object)?, H5O_INFO_ALL)?)
+    H5Oget_info2(object, object_info, H5O_INFO_ALL)
 }
 
 /// Describes the object at a path in full.
 #[api(H5E_OHDR, H5E_CANTGET, "can't get info for object")]
 pub fn H5Oget_info_by_name1(location: hid_t, name: Text, object_info: Out<H5O_info1_t>, access: hid_t) -> Result<()> {
-    object_info.put(old_info(&*location::find(location, name, access)?, H5O_INFO_ALL)?)
+    H5Oget_info_by_name2(location, name, object_info, H5O_INFO_ALL, access)
 }
 
 /// Describes the object at a position in a group in full.
@@ -70,7 +70,7 @@ pub fn H5Oget_info_by_idx1(
     object_info: Out<H5O_info1_t>,
     access: hid_t,
 ) -> Result<()> {
-    object_info.put(old_info(&*link::member(location, group_name, index, order, position, access)?, H5O_INFO_ALL)?)
+    H5Oget_info_by_idx2(location, group_name, index, order, position, object_info, H5O_INFO_ALL, access)
 }
 
 /// Calls a function for an object and for each one below it, described in part.
@@ -98,7 +98,7 @@ pub fn H5Ovisit_by_name2(
     fields: c_uint,
     access: hid_t,
 ) -> Result<herr_t> {
-    let (start, callback) = (location::find(location, name, access)?, operator(callback)?);
+    let (start, callback) = (location::find(location, name, access)?, callback::required(callback)?);
     descend(start, index, order, &mut |id, path, object| {
         Ok(callback(id, path, &old_info(&object.open()?, fields)?, data))
     })

@@ -3,8 +3,9 @@
 use pentad_engine::{DatasetAccess, Flow, IndexSize, Object, ObjectKind, Visited};
 
 use super::{kind, token};
+use crate::ffi::callback;
 use crate::link;
-use crate::listing::{Names, Sequence, operator, verdict};
+use crate::listing::{Names, Sequence, verdict};
 use crate::location::{self, Location};
 use crate::prelude::*;
 
@@ -182,6 +183,6 @@ pub fn H5Ovisit_by_name3(
     fields: c_uint,
     access: hid_t,
 ) -> Result<herr_t> {
-    let (start, callback) = (location::find(location, name, access)?, operator(callback)?);
+    let (start, callback) = (location::find(location, name, access)?, callback::required(callback)?);
     descend(start, index, order, &mut |id, path, object| Ok(callback(id, path, &visited_info(object, fields)?, data)))
 }

@@ -4,7 +4,7 @@ use bstr::BString;
 use pentad_engine::{CopyHooks, CopyOptions};
 
 use super::{edit, read};
-use crate::ffi::Context;
+use crate::ffi::{Context, callback};
 use crate::prelude::*;
 
 #[derive(Clone, Default, PartialEq)]
@@ -72,8 +72,8 @@ pub fn H5Pfree_merge_committed_dtype_paths(list: hid_t) -> Result<()> {
 /// Sets a function that decides whether the whole destination is searched for named types to merge with.
 #[api]
 pub fn H5Pset_mcdt_search_cb(list: hid_t, callback: H5O_mcdt_search_cb_t, data: *mut c_void) -> Result<()> {
-    ensure!(callback.is_some() || data.is_null(), "callback is NULL while user data is not");
-    edit(list, |it: &mut Copying| it.search = (callback, Context::new(data)))
+    let callback = callback::optional(callback, data)?;
+    edit(list, |it: &mut Copying| it.search = callback)
 }
 
 /// Gives the function that decides whether the whole destination is searched for named types.

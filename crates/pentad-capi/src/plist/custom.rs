@@ -6,6 +6,7 @@ use bstr::ByteSlice;
 
 use super::serial::BuiltIn;
 use super::{List, class};
+use crate::ffi::callback;
 use crate::ffi::heap::c_string;
 use crate::prelude::*;
 
@@ -270,7 +271,7 @@ pub fn H5Pget_nprops(owner: hid_t, count: Out<usize>) -> Result<()> {
 /// Calls a function with the name of each property of a list or a class.
 #[api]
 pub fn H5Piterate(owner: hid_t, index: Out<c_int>, callback: H5P_iterate_t, data: *mut c_void) -> Result<c_int> {
-    let callback = callback.ok_or_else(|| Error::bad_value("no function was given"))?;
+    let callback = callback::required(callback)?;
     let (listing, first) = (listing(owner)?, index.get().unwrap_or(0));
     for (at, (name, _)) in (0..).zip(&listing).skip_while(|(at, _)| *at < first) {
         index.set(at);

@@ -12,6 +12,13 @@ use super::{Kind, Parts, create, edit, read, view};
 use crate::datatype;
 use crate::prelude::*;
 
+/// By `H5D_alloc_time_t`.
+pub const ALLOCATION_TIMES: [Option<AllocationTime>; 4] =
+    [None, Some(AllocationTime::Early), Some(AllocationTime::Late), Some(AllocationTime::Incremental)];
+
+/// By `H5D_fill_time_t`.
+pub const FILL_TIMES: [FillTime; 3] = [FillTime::Allocation, FillTime::Never, FillTime::IfSet];
+
 #[derive(Clone, Default, PartialEq)]
 pub struct Storage {
     /// Its `object` and `pipeline` are unused: groups have those too, so they are in another part.
@@ -119,8 +126,8 @@ pub fn H5Pget_chunk_opts(list: hid_t, options: Out<c_uint>) -> Result<()> {
 /// Sets when a dataset's elements get their space.
 #[api]
 pub fn H5Pset_alloc_time(list: hid_t, time: H5D_alloc_time_t) -> Result<()> {
-    let times = [None, Some(AllocationTime::Early), Some(AllocationTime::Late), Some(AllocationTime::Incremental)];
-    let time = *times.get(time as usize).ok_or_else(|| Error::bad_value("invalid allocation time setting"))?;
+    let time =
+        *ALLOCATION_TIMES.get(time as usize).ok_or_else(|| Error::bad_value("invalid allocation time setting"))?;
     change(list, |it| it.allocation = time)
 }
 
@@ -135,8 +142,7 @@ pub fn H5Pget_alloc_time(list: hid_t, time: Out<H5D_alloc_time_t>) -> Result<()>
 /// Sets whether new space is given the fill value.
 #[api]
 pub fn H5Pset_fill_time(list: hid_t, time: H5D_fill_time_t) -> Result<()> {
-    let times = [FillTime::Allocation, FillTime::Never, FillTime::IfSet];
-    let time = *times.get(time as usize).ok_or_else(|| Error::bad_value("invalid fill time setting"))?;
+    let time = *FILL_TIMES.get(time as usize).ok_or_else(|| Error::bad_value("invalid fill time setting"))?;
     change(list, |it| it.fill_time = time)
 }
 

@@ -6,7 +6,7 @@ use pentad_engine::{DatasetAccess, VirtualView};
 use pentad_format::Dims;
 
 use super::{edit, read};
-use crate::ffi::Context;
+use crate::ffi::{Context, callback};
 use crate::prelude::*;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -178,8 +178,7 @@ pub fn H5Pset_append_flush(
     data: *mut c_void,
 ) -> Result<()> {
     ensure!((1..=H5S_MAX_RANK as c_uint).contains(&rank), "the rank must be from 1 to 32");
-    ensure!(callback.is_some() || data.is_null(), "callback is NULL while user data is not");
-    let choice = (boundary.slice(rank as usize)?.into(), (callback, Context::new(data)));
+    let choice = (boundary.slice(rank as usize)?.into(), callback::optional(callback, data)?);
     edit(list, |it: &mut DatasetSettings| (it.append_boundary, it.on_append) = choice)
 }
 

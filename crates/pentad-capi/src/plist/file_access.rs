@@ -6,9 +6,9 @@ use pentad_store::Locking;
 
 use super::dataset_access::ChunkCache;
 use super::file_hints::FileHints;
-use super::{Parts, edit, read};
+use super::{Kind, Parts, edit, read, view};
 use crate::driver::{Choice, Image};
-use crate::ffi::Context;
+use crate::ffi::{Context, callback};
 use crate::file::BufferChoice;
 use crate::prelude::*;
 
@@ -60,6 +60,12 @@ impl Default for FileAccess {
             multi_type: H5FD_MEM_DEFAULT,
         }
     }
+}
+
+/// All that a file access list says.
+#[track_caller]
+pub fn settings(list: hid_t) -> Result<Parts> {
+    view(list, Kind::FileAccess, Parts::clone)
 }
 
 impl Parts {
@@ -208,8 +214,8 @@ pub fn H5Pget_page_buffer_size(
 /// Sets a function that is called when one object is flushed.
 #[api]
 pub fn H5Pset_object_flush_cb(list: hid_t, callback: H5F_flush_cb_t, data: *mut c_void) -> Result<()> {
-    ensure!(callback.is_some() || data.is_null(), "callback is NULL while user data is not");
-    edit(list, |it: &mut FileAccess| it.on_flush = (callback, Context::new(data)))
+    let callback = callback::optional(callback, data)?;
+    edit(list, |it: &mut FileAccess| it.on_flush = callback)
 }
 
 /// Gives the function that is called when one object is flushed.

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use pentad_engine::{LinkAccess, LinkSpec};
 use pentad_format::datatype::Charset;
 
+use super::file_access::settings;
 use super::{Kind, Parts, create, edit, read, view};
-use crate::ffi::Context;
+use crate::ffi::{Context, callback};
 use crate::link::hooks;
 use crate::prelude::*;
 
@@ -140,7 +141,7 @@ pub fn H5Pget_elink_acc_flags(list: hid_t, flags: Out<c_uint>) -> Result<()> {
 /// Sets the access list of external files.
 #[api]
 pub fn H5Pset_elink_fapl(list: hid_t, file_access: hid_t) -> Result<()> {
-    let parts = (file_access != H5P_DEFAULT).then(|| view(file_access, Kind::FileAccess, Parts::clone)).transpose()?;
+    let parts = (file_access != H5P_DEFAULT).then(|| settings(file_access)).transpose()?;
     edit(list, |it: &mut LinkSettings| it.file_access = parts)
 }
 
@@ -153,8 +154,8 @@ pub fn H5Pget_elink_fapl(list: hid_t) -> Result<hid_t> {
 /// Sets a function that is called before an external link is followed.
 #[api]
 pub fn H5Pset_elink_cb(list: hid_t, callback: H5L_elink_traverse_t, data: *mut c_void) -> Result<()> {
-    ensure!(callback.is_some() || data.is_null(), "callback is NULL while user data is not");
-    edit(list, |it: &mut LinkSettings| it.callback = (callback, Context::new(data)))
+    let callback = callback::optional(callback, data)?;
+    edit(list, |it: &mut LinkSettings| it.callback = callback)
 }
 
 /// Gives the function that is called before an external link is followed.

@@ -105,21 +105,21 @@ pub fn H5LTpath_valid(location: hid_t, path: Text, must_resolve: bool) -> Result
     Ok(true)
 }
 
+fn check_language(language: H5LT_lang_t) -> Result<()> {
+    if language == H5LT_DDL { Ok(()) } else { Err(Error::unsupported("any language for types but H5LT_DDL")) }
+}
+
 /// Makes a type from its description in the language of `h5dump`.
 #[api]
 pub fn H5LTtext_to_dtype(text: Text, language: H5LT_lang_t) -> Result<hid_t> {
-    if language != H5LT_DDL {
-        return Err(Error::unsupported("any language for types but H5LT_DDL"));
-    }
+    check_language(language)?;
     datatype::transient(parse::parse(text.bytes()?)?)
 }
 
 /// Describes a type in the language of `h5dump`. With no buffer, it gives the size that one needs.
 #[api]
 pub fn H5LTdtype_to_text(datatype: hid_t, text: Out<c_char>, language: H5LT_lang_t, size: Out<usize>) -> Result<()> {
-    if language != H5LT_DDL {
-        return Err(Error::unsupported("any language for types but H5LT_DDL"));
-    }
+    check_language(language)?;
     let printed = print::print(datatype::get(datatype)?.datatype())?;
     match size.get().filter(|_| !text.is_null()) {
         Some(room) => _ = text.text(room, &printed),

@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use bstr::{BString, ByteSlice, ByteVec};
 use pentad_array::{Memory, Rules, Selection};
 use pentad_engine::{CreationOrder, DatasetCreation, Element, ExternalFile, FillSpec, LayoutSpec, ObjectSpec};
-use pentad_format::fill::AllocationTime;
 use pentad_format::mapping::Mapping;
 use pentad_format::pipeline::{FilterSpec, Pipeline};
 use pentad_format::superblock::BTreeK;
@@ -14,7 +13,7 @@ use pentad_format::{Bounds, Dataspace, Error, Result};
 use super::wire::{STRUCTURE, Wire, invalid};
 use crate::abi::*;
 use crate::dataset::Transform;
-use crate::plist::dataset::Storage;
+use crate::plist::dataset::{ALLOCATION_TIMES, Storage};
 use crate::plist::object::GroupCreation;
 use crate::{dataspace, datatype};
 
@@ -176,8 +175,7 @@ fn fill_value(wire: &mut Wire, fill: &mut FillSpec) -> Result<()> {
 pub fn fill(wire: &mut Wire, creation: &mut DatasetCreation) -> Result<()> {
     let mut time = creation.allocation.unwrap_or(creation.layout.default_allocation()) as usize;
     wire.byte(&mut time)?;
-    let times = [None, Some(AllocationTime::Early), Some(AllocationTime::Late), Some(AllocationTime::Incremental)];
-    let time = *times.get(time).ok_or_else(|| invalid("the time of allocation is unknown"))?;
+    let time = *ALLOCATION_TIMES.get(time).ok_or_else(|| invalid("the time of allocation is unknown"))?;
     // Whether the program chose it is another property, which may come before this one or after it.
     creation.allocation =
         time.filter(|&time| creation.allocation.is_some() || time != creation.layout.default_allocation());

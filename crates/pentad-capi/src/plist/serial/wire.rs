@@ -7,6 +7,8 @@ use pentad_format::file_space::Strategy;
 use pentad_format::fill::FillTime;
 use pentad_format::{Decoder, Error, Release, Result};
 
+use crate::plist::dataset::FILL_TIMES;
+
 pub const STRUCTURE: &str = "encoded property list";
 
 pub enum Wire<'a> {
@@ -55,7 +57,7 @@ numbers! {
     Charset: |it| it as u64, |bits| nth(&[Charset::Ascii, Charset::Utf8], bits);
     Release: |it| it as u64, |bits| nth(&Release::ALL, bits);
     Strategy: |it| it as u64, |bits| nth(&Strategy::ALL, bits);
-    FillTime: |it| it as u64, |bits| nth(&[FillTime::Allocation, FillTime::Never, FillTime::IfSet], bits);
+    FillTime: |it| it as u64, |bits| nth(&FILL_TIMES, bits);
     VirtualView: |it| it as u64, |bits| nth(&[VirtualView::FirstMissing, VirtualView::LastAvailable], bits);
     CreationOrder: |it| CreationOrder::bits(it).into(), |bits| Some(CreationOrder::from_bits(bits as u8));
 }
