@@ -90,7 +90,14 @@ impl Dataset {
     /// Runs `action` on the selected elements.
     #[inline]
     fn with_some<R>(&self, way: Way, selection: Selection, action: impl FnOnce(Transfer) -> Result<R>) -> Result<R> {
-        let transfer = || selection.resolve(&self.inner.dims()).and_then(|some| action(Transfer::new(self, some)));
+        let transfer = || {
+            let dims = self.inner.dims();
+            let mut some = selection.resolve(&dims)?;
+            if matches!(some.elements, Elements::All) {
+                some.elements = self.all(&dims);
+            }
+            action(Transfer::new(self, some))
+        };
         self.transfer(way, transfer).map_err(|error| self.blame(error))
     }
 
@@ -263,13 +270,20 @@ impl Container for Dataset {
         self.rules
     }
 
+    #[inline]
+    fn all(&self, dims: &[u64]) -> Elements {
+        // Another thread may add rows before the transfer begins.
+        let may_grow = dims != self.inner.max_dims();
+        if may_grow { Elements::block(&Dims::from_elem(0, dims.len()), dims) } else { Elements::All }
+    }
+
     fn band(&self) -> Option<u64> {
         // The ranks make a collective write once, however each holds its values.
         (!self.is_collective).then(|| self.inner.chunk_dims().map_or(1, |chunk| chunk[0]))
     }
 
     fn parallel(&self) -> Option<&pentad_engine::Dataset> {
-        Some(&self.inner).filter(|inner| !self.is_collective && inner.is_parallel())
+        Some(&self.inner).filter(|inner| self.verifies && !self.is_collective && inner.is_parallel())
     }
 
     #[inline]

@@ -16,6 +16,12 @@ pub(crate) trait Container {
     fn is_null(&self) -> bool;
     fn stored_type(&self) -> &Datatype;
     fn rules(&self) -> Rules;
+    /// The elements that it had when its shape was `dims`.
+    #[inline]
+    fn all(&self, _dims: &[u64]) -> Elements {
+        Elements::All
+    }
+
     /// How many rows are best moved together, if it can be moved in pieces.
     fn band(&self) -> Option<u64> {
         None
@@ -63,7 +69,8 @@ impl<'a> Transfer<'a> {
 
     #[inline]
     pub fn whole(container: &'a dyn Container) -> Self {
-        Self::new(container, Resolved { elements: Elements::All, shape: container.dims() })
+        let shape = container.dims();
+        Self::new(container, Resolved { elements: container.all(&shape), shape })
     }
 
     #[inline]
@@ -195,12 +202,8 @@ impl<'a> Transfer<'a> {
             })
         };
         self.write_staged(&carrier, trial, &mut |bytes, arena| {
-            Value::encode_all(
-                values.split_off(..bytes.len() / carrier.size.max(1)).unwrap_or_default(),
-                &carrier,
-                bytes,
-                arena,
-            )
+            let piece = values.split_off(..bytes.len() / carrier.size.max(1)).unwrap_or_default();
+            Value::encode_all(piece, &carrier, bytes, arena)
         })
     }
 

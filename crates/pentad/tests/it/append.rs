@@ -52,3 +52,17 @@ fn threads_append_while_another_flushes() -> Result<()> {
     assert!(values.into_iter().eq((1..=800).flat_map(|row| [row; 3])));
     Ok(())
 }
+
+#[test]
+fn all_rows_are_read_and_written_while_another_thread_appends() -> Result<()> {
+    let log = pentad::File::in_memory()?.new_dataset::<u32>().shape(1..).chunk(4096).create("log")?;
+    std::thread::scope(|scope| {
+        let writer = scope.spawn(|| (0..5000).try_for_each(|_| log.append(&[0_u32])));
+        while !writer.is_finished() {
+            let rows = log.read_raw::<u32>()?;
+            log.write_slice_raw(&rows, ..rows.len())?;
+            assert!(log.read_slice_raw::<u32>(..)?.len() >= rows.len());
+        }
+        writer.join().unwrap()
+    })
+}

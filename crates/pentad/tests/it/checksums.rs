@@ -102,3 +102,15 @@ fn ranks_verify_checksums_but_cannot_keep_them() {
         file.close().unwrap();
     });
 }
+
+#[test]
+fn an_unverified_handle_salvages_values_that_are_read_on_all_cores() -> pentad::Result<()> {
+    let (scratch, mut rows) = (Scratch::new(), Vec::from_iter((0..600_000).map(|number| (number,))));
+    scratch.create().new_dataset_builder().with_data(&rows).checksums(true).create("rows")?;
+    flip(&scratch, [500_000, 500_001, 500_002]);
+    rows[500_000].0 ^= 1;
+    let damaged = File::open(&scratch.path)?.dataset("rows")?;
+    assert_fails(damaged.read_raw::<(i32,)>(), "damaged data");
+    assert!(damaged.unverified().read_raw::<(i32,)>()? == rows);
+    Ok(())
+}
