@@ -3,7 +3,7 @@
 use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
 
 use ndarray::SliceInfoElem;
-use pentad_array::Slice;
+use pentad_array::{Slice, pages};
 
 use crate::{Error, Result};
 
@@ -77,28 +77,50 @@ impl Indices {
     #[inline]
     pub fn len(&self) -> u64 {
         match self {
-            Self::Regular(slice) => slice.count.saturating_mul(slice.block),
+            Self::Regular(slice) => slice.size(),
             Self::Listed(list) => list.len() as u64,
         }
     }
 
-    pub fn to_list(&self) -> Vec<u64> {
+    pub fn is_ascending(&self) -> bool {
         match self {
-            Self::Regular(slice) => (0..self.len()).map(|n| slice.nth(n)).collect(),
-            Self::Listed(list) => list.clone(),
+            Self::Regular(slice) => slice.count <= 1 || slice.stride >= slice.block,
+            Self::Listed(list) => list.is_sorted_by(|a, b| a < b),
         }
     }
+
+    pub fn to_list(&self) -> Result<Vec<u64>> {
+        match self {
+            Self::Regular(slice) => gather(self.len(), (0..self.len()).map(|n| slice.nth(n))),
+            Self::Listed(list) => Ok(list.clone()),
+        }
+    }
+
+    pub fn to_ranges(&self) -> Result<Vec<Range<u64>>> {
+        let range = |start: u64, len| start..start.saturating_add(len);
+        match self {
+            Self::Regular(slice) => {
+                let Slice { start, stride, count, block } = slice.joined();
+                gather(count, (0..count).map(|n| range(start.saturating_add(n.saturating_mul(stride)), block)))
+            }
+            Self::Listed(list) => Ok(list.iter().map(|&index| range(index, 1)).collect()),
+        }
+    }
+}
+
+/// Collects `count` items. A few words of a selection can stand for more than memory holds.
+pub(super) fn gather<T>(count: u64, items: impl Iterator<Item = T>) -> Result<Vec<T>> {
+    let room = count.try_into().ok().and_then(pages::roomy_vec);
+    let mut all = room.ok_or_else(|| Error::limit("there is no memory to list the selection's indices"))?;
+    all.extend(items);
+    Ok(all)
 }
 
 impl Axis {
     /// `count` blocks of `block` indices, the first at `start` and each `stride` after the one before.
     pub fn blocks(start: usize, stride: usize, count: usize, block: usize) -> Self {
-        Self(Kind::Blocks(Slice {
-            start: start as u64,
-            stride: stride as u64,
-            count: count as u64,
-            block: block as u64,
-        }))
+        let [start, stride, count, block] = [start, stride, count, block].map(|number| number as u64);
+        Self(Kind::Blocks(Slice { start, stride, count, block }))
     }
 
     /// Such blocks without end, for the [mappings](crate::DatasetBuilder::map) of a virtual dataset.
@@ -123,7 +145,7 @@ impl Axis {
     #[inline]
     pub(super) fn resolve(self, axis: usize, size: u64) -> Result<Indices> {
         let outside = |place| Error::invalid(format!("index {place} is outside axis {axis}, whose size is {size}"));
-        let run = |start, block| Indices::Regular(Slice { start, stride: 1, count: 1, block });
+        let run = |start, block| Indices::Regular(Slice::span(start, block));
         Ok(match self.0 {
             Kind::Index(place) => {
                 run(place.within(size).filter(|&index| index < size).ok_or_else(|| outside(place))?, 1)
@@ -132,11 +154,12 @@ impl Axis {
                 let start = start.within(size).ok_or_else(|| outside(start))?;
                 let end = end.within(size).ok_or_else(|| outside(end))?.max(start);
                 let stride = step.unsigned_abs() as u64;
+                let count = || (end - start).div_ceil(stride);
                 match step {
                     0 => return Err(Error::invalid("a slice's step is zero")),
                     1 => run(start, end - start),
-                    2.. => Indices::Regular(Slice { start, stride, count: (end - start).div_ceil(stride), block: 1 }),
-                    _ => Indices::Listed((start..end).rev().step_by(stride as usize).collect()),
+                    2.. => Indices::Regular(Slice { start, stride, count: count(), block: 1 }),
+                    _ => Indices::Listed(gather(count(), (start..end).rev().step_by(stride as usize))?),
                 }
             }
             Kind::Blocks(slice) => Indices::Regular(slice),
@@ -150,6 +173,10 @@ impl Axis {
             Kind::New => run(0, 1),
         })
     }
+}
+
+fn true_indices(mask: &[bool]) -> Vec<u64> {
+    (0..).zip(mask).filter_map(|(index, &is_chosen)| is_chosen.then_some(index)).collect()
 }
 
 macro_rules! conversions {
@@ -175,7 +202,7 @@ conversions! {
     &[usize] => |list| Self(Kind::List(list.iter().map(|&index| index as u64).collect()));
     &Vec<usize> => |list| list[..].into();
     Vec<usize> => |list| list[..].into();
-    &[bool] => |mask| Self(Kind::Mask { size: mask.len(), chosen: (0..).zip(mask).filter(|x| *x.1).map(|x| x.0).collect() });
+    &[bool] => |mask| Self(Kind::Mask { size: mask.len(), chosen: true_indices(mask) });
     &Vec<bool> => |mask| mask[..].into();
     Vec<bool> => |mask| mask[..].into();
     SliceInfoElem => |element| Self(match element {

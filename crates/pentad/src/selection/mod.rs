@@ -8,7 +8,7 @@ use pentad_format::Dims;
 use smallvec::SmallVec;
 
 pub use self::axis::Axis;
-use self::axis::Indices;
+use self::axis::{Indices, gather};
 use crate::{Error, Result};
 
 /// Some elements of a dataset, and the shape that they have in memory.
@@ -190,16 +190,17 @@ fn product(axes: &[Indices], dims: &[u64]) -> Result<Elements> {
         let is_whole = slices().zip(dims).all(|(slice, &dim)| (slice.start, slice.count, slice.block) == (0, 1, dim));
         return Ok(if is_whole { Elements::All } else { Elements::from_slices(slices())? });
     }
-    let lists: Vec<_> = axes.iter().map(Indices::to_list).collect();
-    if lists.iter().all(|list| list.is_sorted_by(|a, b| a < b)) {
-        return Ok(Elements::product(
-            lists.iter().map(|list| list.iter().map(|&index| index..index.saturating_add(1))),
-        )?);
+    if slices().any(|slice| slice.is_unlimited()) {
+        return Err(Error::invalid("an unlimited axis cannot stand beside a list, a mask or a negative step"));
+    }
+    if axes.iter().all(Indices::is_ascending) {
+        return Ok(Elements::product(axes.iter().map(Indices::to_ranges).collect::<Result<Vec<_>>>()?)?);
     }
     // Only points can come in any order, or twice.
-    let shape: Vec<_> = lists.iter().map(Vec::len).collect();
-    let mut coords = Vec::new();
-    for place in ndarray::indices(shape) {
+    let lists = axes.iter().map(Indices::to_list).collect::<Result<Vec<_>>>()?;
+    let len = axes.iter().fold(axes.len() as u64, |len, axis| len.saturating_mul(axis.len()));
+    let mut coords = gather(len, std::iter::empty())?;
+    for place in ndarray::indices(Vec::from_iter(lists.iter().map(Vec::len))) {
         coords.extend(lists.iter().zip(place.slice()).map(|(list, &n)| list[n]));
     }
     Ok(Elements::points(axes.len(), coords)?)

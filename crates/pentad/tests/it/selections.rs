@@ -4,7 +4,7 @@ use fastrand::Rng;
 use pentad::ndarray::{self, Array3, ArrayD, Slice};
 use pentad::{Axis, Result, Selection};
 
-use crate::Scratch;
+use crate::{Scratch, assert_fails};
 
 /// One axis of a selection, and the indices that it means.
 fn axis(rng: &mut Rng, size: usize) -> (Axis, Vec<usize>) {
@@ -88,5 +88,17 @@ fn blocks_cover_a_dataset_once() -> Result<()> {
         data.write_slice(&(block + 1), &ranges[..])?;
     }
     assert_eq!(data.read_raw::<u8>()?, [1; 70]);
+    Ok(())
+}
+
+#[test]
+fn long_axes_beside_a_list_give_an_answer_or_an_error() -> Result<()> {
+    let data = pentad::File::in_memory()?.new_dataset::<u8>().shape((1 << 60, 4)).chunk((9, 4)).create("vast")?;
+    let read = |selection: Selection| data.read_slice_raw::<u8>(selection);
+    assert_eq!(read(Selection::from((.., vec![0, 2])).intersection(7..9))?, [0; 4]);
+    assert_fails(read((.., vec![2, 0]).into()), "no memory");
+    assert_fails(read(ndarray::s![..;-1, ..].into()), "no memory");
+    assert_fails(read((vec![0], Axis::blocks(0, 2, 3, 1)).into()), "index 4 on axis 1");
+    assert_fails(read((vec![0], Axis::unlimited(0, 2, 1)).into()), "unlimited");
     Ok(())
 }
