@@ -12,6 +12,9 @@ use crate::{Datatype, Error, Result};
 /// The bytes that are staged at a time.
 const STAGE: usize = 1 << 20;
 
+/// The most bytes in a piece that is staged beside another. A larger one keeps all cores busy by itself.
+const LARGEST_BESIDE: usize = 8 * STAGE;
+
 /// Some consecutive elements of a transfer, and their number.
 type Piece = (Elements, usize);
 
@@ -36,6 +39,29 @@ impl Stage {
     }
 }
 
+/// Puts the values of pieces in order, whichever is ready first.
+struct Assembly<T> {
+    values: Vec<T>,
+    /// Pieces that are ready before their turn, by their first index.
+    waiting: BTreeMap<usize, Vec<T>>,
+    /// Emptied vectors, for further pieces.
+    spare: Vec<Vec<T>>,
+}
+
+impl<T> Assembly<T> {
+    fn add(&mut self, first: usize, piece: Vec<T>) {
+        self.waiting.insert(first, piece);
+        while let Some(mut piece) = self.waiting.remove(&self.values.len()) {
+            self.values.append(&mut piece);
+            self.spare.push(piece);
+        }
+    }
+}
+
+fn is_modest(count: usize, datatype: &Datatype) -> bool {
+    count.saturating_mul(datatype.size) <= LARGEST_BESIDE
+}
+
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -45,7 +71,7 @@ impl Transfer<'_> {
     fn pieces(&self, datatype: &Datatype) -> Result<Vec<Piece>> {
         let limit = STAGE / datatype.size.max(1);
         let band = self.container.band().filter(|_| self.count > limit);
-        let whole = |&block: &u64| Slice { start: 0, stride: 1, count: 1, block };
+        let whole = |&dim: &u64| Slice::span(0, dim);
         let mut slices: Vec<Slice> = match &self.elements {
             Elements::All if band.is_some() => self.container.dims().iter().map(whole).collect(),
             Elements::Slab(slab) if band.is_some() => slab.slices().iter().map(Slice::joined).collect(),
@@ -95,8 +121,7 @@ impl Transfer<'_> {
         take: Take<P>,
     ) -> Result<bool> {
         let pieces = self.pieces(datatype)?;
-        // Each piece of a larger size keeps all cores busy by itself, and takes too much memory to have several.
-        let pays = pieces.len() > 1 && pieces.iter().all(|piece| piece.1.saturating_mul(datatype.size) <= 8 * STAGE);
+        let pays = pieces.len() > 1 && pieces.iter().all(|&(_, count)| is_modest(count, datatype));
         let Some(dataset) = pays.then(|| self.container.parallel()).flatten() else { return Ok(false) };
         let rules = self.container.rules();
         let queue = Mutex::new(Some(pieces.iter().map(|(elements, count)| (elements, *count, next(*count)))));
@@ -128,24 +153,18 @@ impl Transfer<'_> {
     /// Reads the elements as `datatype`, and has `take` add the values of each piece to a vector.
     pub(super) fn collect<T: Send>(&self, datatype: &Datatype, take: Take<Vec<T>>) -> Result<Vec<T>> {
         let values = pages::roomy_vec(self.count).ok_or_else(|| super::too_many(self.count))?;
-        // The values so far, those that are ready before their turn by their first index, and emptied vectors.
-        let (line, mut end) = (Mutex::new((values, BTreeMap::new(), Vec::new())), 0);
+        let (assembly, mut end) = (Mutex::new(Assembly { values, waiting: BTreeMap::new(), spare: Vec::new() }), 0);
         let mut next = |count| {
             end += count;
             end - count
         };
         let is_done = self.read_shared(datatype, &mut next, &|bytes, arena, first| {
-            let mut piece = lock(&line).2.pop().unwrap_or_default();
+            let mut piece = lock(&assembly).spare.pop().unwrap_or_default();
             take(bytes, arena, &mut piece)?;
-            let (values, waiting, spare) = &mut *lock(&line);
-            waiting.insert(*first, piece);
-            while let Some(mut piece) = waiting.remove(&values.len()) {
-                values.append(&mut piece);
-                spare.push(piece);
-            }
+            lock(&assembly).add(*first, piece);
             Ok(())
         })?;
-        let mut values = line.into_inner().unwrap_or_else(PoisonError::into_inner).0;
+        let mut values = assembly.into_inner().unwrap_or_else(PoisonError::into_inner).values;
         if !is_done {
             self.read_staged(datatype, &mut |bytes, arena| take(bytes, arena, &mut values))?;
         }
@@ -174,27 +193,26 @@ impl Transfer<'_> {
         }
         let mut fill =
             |stage: &mut Stage, count| stage.room(count, datatype).and_then(|(bytes, arena)| give(bytes, arena));
+        let write = |Stage { bytes, arena }: &mut Stage, elements: &Elements, count: usize| {
+            let memory = Memory::flat(datatype, &bytes[..count * datatype.size]);
+            self.container.write_bytes(elements, memory.with_rules(self.container.rules()).with_source(arena))
+        };
         self.container.together(&mut || {
             let (mut parts, mut is_ready) = (self.parts(&pieces).peekable(), false);
             while let Some((elements, count)) = parts.next() {
                 if !is_ready {
                     fill(&mut ready, count)?;
                 }
-                let mut write = || {
-                    let memory = Memory::flat(datatype, &ready.bytes[..count * datatype.size]);
-                    self.container
-                        .write_bytes(elements, memory.with_rules(self.container.rules()).with_source(&mut ready.arena))
-                };
-                let next =
-                    parts.peek().map(|next| next.1).filter(|next| next.saturating_mul(datatype.size) <= 8 * STAGE);
+                let next = parts.peek().map(|&(_, next)| next).filter(|&next| is_modest(next, datatype));
                 is_ready = next.is_some();
-                let Some(next) = next else {
-                    write()?;
-                    continue;
-                };
-                let (written, filled) = pool::beside(write, || fill(&mut other, next));
-                written.and(filled)?;
-                std::mem::swap(&mut ready, &mut other);
+                if let Some(next) = next {
+                    let (written, filled) =
+                        pool::beside(|| write(&mut ready, elements, count), || fill(&mut other, next));
+                    written.and(filled)?;
+                    std::mem::swap(&mut ready, &mut other);
+                } else {
+                    write(&mut ready, elements, count)?;
+                }
             }
             Ok(())
         })
