@@ -1,7 +1,7 @@
 //! Open files.
 
 mod builder;
-mod history;
+mod commits;
 mod storage;
 mod versions;
 
@@ -11,7 +11,7 @@ use std::path::Path;
 use pentad_engine as engine;
 
 pub use self::builder::FileBuilder;
-pub use self::versions::Transaction;
+pub use self::commits::Transaction;
 use crate::{Bounds, Group, Result};
 
 /// An open HDF5 file, which acts as its root [`Group`].
