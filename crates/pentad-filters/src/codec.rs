@@ -4,10 +4,9 @@ use std::borrow::Cow;
 use std::mem::swap;
 use std::sync::{Arc, OnceLock};
 
-use crate::{Buffer, Error, Failure, Filter, FilterSpec, Output, Pipeline, Result, Step, id, registry};
+use pentad_format::pipeline::FIRST_NAMED_ID;
 
-/// The ids below this are those of the format's own filters.
-const RESERVED: u16 = 256;
+use crate::{Buffer, Error, Failure, Filter, FilterSpec, Output, Pipeline, Result, Step, id, registry};
 
 /// A pipeline, ready to run.
 #[derive(Clone)]
@@ -36,7 +35,11 @@ impl Stage {
             return Ok(Cow::Borrowed(filter));
         }
         let found = registry::require(&self.spec)?;
-        Ok(if self.spec.id < RESERVED { Cow::Borrowed(self.reserved.get_or_init(|| found)) } else { Cow::Owned(found) })
+        Ok(if self.spec.id < FIRST_NAMED_ID {
+            Cow::Borrowed(self.reserved.get_or_init(|| found))
+        } else {
+            Cow::Owned(found)
+        })
     }
 
     fn step(&self, verify: bool, planes: usize) -> Step<'_> {

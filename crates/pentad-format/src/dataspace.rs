@@ -68,7 +68,7 @@ fn validate(dims: &[u64], max: &[u64]) -> std::result::Result<(), &'static str> 
         Err("its size and its maximum size differ in rank")
     } else if dims.iter().zip(max).any(|(&dim, &max)| dim > max || dim == UNLIMITED) {
         Err("an axis is larger than its maximum")
-    } else if dims.iter().fold(1, |count: u64, &dim| count.saturating_mul(dim)) == u64::MAX {
+    } else if product(dims) == u64::MAX {
         Err("its number of elements exceeds 64 bits")
     } else {
         Ok(())

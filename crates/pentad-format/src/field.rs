@@ -1,4 +1,4 @@
-//! Numbers in nodes that stay encoded in memory. Each slice is exactly one field.
+//! Numbers and text that stay encoded in memory. Each slice is exactly one field.
 
 use crate::Address;
 
@@ -22,4 +22,10 @@ pub(crate) fn store(field: &mut [u8], value: u64) {
     } else {
         field.iter_mut().zip(value.to_le_bytes().into_iter().chain([0; 24])).for_each(|(byte, value)| *byte = value);
     }
+}
+
+/// The text of a comment message, or of any field that may end in a terminator and padding.
+#[inline]
+pub fn until_terminator(bytes: &[u8]) -> &[u8] {
+    &bytes[..bytes.iter().position(|&byte| byte == 0).unwrap_or(bytes.len())]
 }

@@ -18,34 +18,24 @@ pub mod array;
 pub mod btree1;
 pub mod btree2;
 pub mod chunk_record;
-pub mod layout;
-pub mod local_heap;
-pub mod symbols;
-
 pub mod data_sums;
 pub mod datatype;
-
 pub mod external_files;
-
 pub mod file_space;
 pub mod fill;
-
 pub mod fractal_heap;
 pub mod free_space;
 pub mod global_heap;
-pub mod history;
-
-pub mod mapping;
-
-pub mod pipeline;
-
 pub mod header;
-
+pub mod history;
+pub mod layout;
+pub mod local_heap;
+pub mod mapping;
 pub mod object;
-
+pub mod pipeline;
 pub mod reference;
-
 pub mod superblock;
+pub mod symbols;
 
 pub use checksum::{checksum, checksum_holds, lookup3};
 pub use dataspace::{Dataspace, Dims, MAX_RANK, UNLIMITED, product};

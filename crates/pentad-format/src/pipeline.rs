@@ -3,6 +3,7 @@
 use bstr::BString;
 use smallvec::SmallVec;
 
+use crate::field::until_terminator;
 use crate::{Bounds, Decoder, Encoder, Error, Result};
 
 const STRUCTURE: &str = "filter pipeline message";
@@ -74,7 +75,7 @@ impl FilterSpec {
         let id = input.u16()?;
         let name_size = if version == 1 || id >= FIRST_NAMED_ID { input.u16()? } else { 0 };
         let (flags, count) = (input.u16()?, input.u16()?);
-        let name = input.bytes(name_size.into())?.split(|&byte| byte == 0).next().unwrap_or_default();
+        let name = until_terminator(input.bytes(name_size.into())?);
         let parameters = input.bytes(4 * usize::from(count))?.as_chunks().0.iter().copied().map(u32::from_le_bytes);
         if version == 1 && count % 2 == 1 {
             input.skip(4)?;

@@ -2,8 +2,8 @@
 
 use bstr::BString;
 use num_complex::Complex;
-use pentad_array::Arena;
-use pentad_format::datatype::{Bits, ByteOrder, Class, Enum};
+use pentad_array::{Arena, Memory, Number};
+use pentad_format::datatype::{Class, Enum};
 
 use crate::types::{Element, Reader, Reference, Writer, sequence, var_string};
 use crate::{Datatype, Error, H5Type, Result};
@@ -100,8 +100,8 @@ impl Value {
         let mismatch = || Error::invalid(format!("the value {self:?} does not suit the datatype"));
         match (self, &carrier.class) {
             (Self::Integer(value), Class::Integer { .. } | Class::Float(_) | Class::Enum(_)) => {
-                let mut bytes = vec![0; carrier.size];
-                convert(&i128::datatype(), &value.to_ne_bytes(), carrier.base().unwrap_or(carrier), &mut bytes)?;
+                let (number, mut bytes) = (carrier.base().unwrap_or(carrier), vec![0; carrier.size]);
+                Memory::flat(&i128::datatype(), &value.to_ne_bytes()).pack(number, &mut bytes, None)?;
                 out.put(&bytes);
             }
             (Self::Float(value), Class::Float(_)) => value.encode(out)?,
@@ -147,18 +147,8 @@ fn label_of(enumeration: &Enum, bytes: &[u8]) -> Result<Value> {
     if let Some(variant) = enumeration.variants.iter().find(|variant| *variant.value == *bytes) {
         return Ok(Value::Label(variant.name.clone()));
     }
-    let bits = enumeration.base.bits().unwrap_or(Bits::whole(bytes.len(), ByteOrder::NATIVE));
-    let signed = matches!(enumeration.base.class, Class::Integer { signed: true, .. });
-    let mut number = [0; i128::SIZE];
-    convert(
-        &Datatype { size: bytes.len(), class: Class::Integer { bits, signed } },
-        bytes,
-        &i128::datatype(),
-        &mut number,
-    )?;
-    Ok(Value::Integer(i128::from_ne_bytes(number)))
-}
-
-fn convert(from: &Datatype, bytes: &[u8], to: &Datatype, out: &mut [u8]) -> Result<()> {
-    Ok(pentad_array::Memory::flat(from, bytes).pack(to, out, None)?)
+    match Number::decode(&enumeration.base, bytes) {
+        Some(Number::Integer(value)) => Ok(Value::Integer(value)),
+        _ => Err(pentad_array::Error::Inexact("an enum's value has no label, and exceeds 128 bits".into()).into()),
+    }
 }

@@ -6,6 +6,7 @@ use super::{
     Bits, ByteOrder, Charset, Class, Datatype, Float, MAX_NESTING, Member, Normalization, Padding, ReferenceKind, Text,
     Variant,
 };
+use crate::field::until_terminator;
 use crate::{Cause, Decoder, Dims, Result, bytes_for};
 
 impl Datatype {
@@ -56,10 +57,7 @@ fn decode_nested(input: &mut Decoder, depth: usize) -> Result<Datatype> {
         2 => Class::Time(Bits { precision: input.u16()?, ..Bits::whole(0, prefix.order()) }),
         3 => Class::String(text(input, prefix.nibble(0), prefix.nibble(4))?),
         4 => Class::Bitfield(bits(input, &prefix)?),
-        5 => {
-            let field = input.bytes(prefix.flags as usize & 0xff)?;
-            Class::Opaque(Arc::new(field.split(|&byte| byte == 0).next().unwrap_or_default().into()))
-        }
+        5 => Class::Opaque(Arc::new(until_terminator(input.bytes(prefix.flags as usize & 0xff)?).into())),
         6 => compound(input, &prefix)?,
         7 => Class::Reference(match prefix.nibble(0) {
             0 => ReferenceKind::Object,

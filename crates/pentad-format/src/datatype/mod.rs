@@ -269,10 +269,9 @@ impl Datatype {
             items.sort_by(|a, b| name(a).cmp(name(b)));
             items
         }
-        if self == other || self.size != other.size {
-            return self.size == other.size;
-        }
         match (&self.class, &other.class) {
+            _ if self.size != other.size => false,
+            (a, b) if a == b => true,
             (Class::VarString(_), Class::VarString(_)) => true,
             (Class::Sequence(a), Class::Sequence(b)) => a.is_equivalent(b),
             (Class::Array(a), Class::Array(b)) => a.dims == b.dims && a.base.is_equivalent(&b.base),

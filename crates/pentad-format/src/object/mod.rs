@@ -14,4 +14,6 @@ pub use dense::{AttributeRecord, Collection, DenseStorage};
 pub use group_info::GroupInfo;
 pub use link::{Link, LinkMessage, Target};
 pub use shared::{Shared, SharedIndex, SharedIndexSpec, SharedLocation, SharedRecord, SharedTable};
-pub use small::{decode_count, decode_old_time, decode_time, encode_count, encode_time, until_terminator};
+pub use small::{decode_count, decode_old_time, decode_time, encode_count, encode_time};
+
+pub use crate::field::until_terminator;

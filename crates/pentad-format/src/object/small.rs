@@ -1,4 +1,4 @@
-//! The messages that hold one value: a reference count, a modification time or a comment.
+//! The messages that hold one value: a reference count or a modification time.
 
 use crate::{Decoder, Error, Result, Widths};
 
@@ -38,12 +38,6 @@ pub fn decode_old_time(bytes: &[u8]) -> Result<u32> {
     let (year, month) = (century * 100 + year - i64::from(month < 3), (month + 9) % 12);
     let days = year * 365 + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5 + day - 719_469;
     Ok((((days * 24 + hour) * 60 + minute) * 60 + second).clamp(0, u32::MAX.into()) as u32)
-}
-
-/// The text of a comment message, or of any field that may end in a terminator and padding.
-#[inline]
-pub fn until_terminator(bytes: &[u8]) -> &[u8] {
-    &bytes[..bytes.iter().position(|&byte| byte == 0).unwrap_or(bytes.len())]
 }
 
 #[cfg(test)]

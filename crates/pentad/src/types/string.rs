@@ -6,6 +6,7 @@ use std::str::FromStr;
 use bstr::{BString, ByteSlice};
 use pentad_array::Arena;
 use pentad_format::datatype::{Charset, Padding};
+use pentad_format::object::until_terminator;
 
 use super::{Element, H5Type, Reader, Writer};
 use crate::{Datatype, Error, Result};
@@ -153,7 +154,7 @@ impl<const N: usize, const UTF8: bool> Element for FixedString<N, UTF8> {
 impl<const N: usize, const UTF8: bool> H5Type for FixedString<N, UTF8> {
     fn decode(input: &mut Reader) -> Result<Self> {
         let mut field = [0; N];
-        let text = input.take(N).split(|&byte| byte == 0).next().unwrap_or_default();
+        let text = until_terminator(input.take(N));
         field[..text.len()].copy_from_slice(as_utf8(text)?.as_bytes());
         Ok(Self(field))
     }
