@@ -1,11 +1,9 @@
 //! The two ends of data that lies outside its element: variable-length data and references.
 
-use std::sync::{Mutex, PoisonError};
-
 use pentad_format::datatype::ReferenceKind;
 use pentad_format::reference::Reference;
 
-use crate::{Context, Result};
+use crate::Result;
 
 /// What a descriptor points to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,32 +57,5 @@ pub trait Sink {
     /// A sink to the same effect for another thread, if there can be one. It is given no references.
     fn twin(&self) -> Option<Box<dyn Sink + Send + '_>> {
         None
-    }
-}
-
-/// Stand-ins for a context's source and sink, which threads borrow in turn.
-pub struct Twins<'a>(Mutex<Vec<Ends<'a>>>);
-
-type Ends<'a> = (Box<dyn Source + Send + 'a>, Box<dyn Sink + Send + 'a>);
-
-impl<'a> Twins<'a> {
-    /// Enough for `count` loans at once, if `context` allows any.
-    pub fn of(context: &'a Context, count: usize) -> Option<Self> {
-        let (source, sink) =
-            (context.source.as_ref()?, context.sink.as_ref().filter(|_| context.exceptions.is_none())?);
-        (0..count)
-            .map(|_| sink.twin().and_then(|sink| Some((source.twin()?, sink))))
-            .collect::<Option<_>>()
-            .map(Mutex::new)
-            .map(Self)
-    }
-
-    /// Lends `work` a context. Past their number, that has no source and no sink.
-    pub fn lend<T>(&self, work: impl FnOnce(&mut Context) -> T) -> T {
-        let spare = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let Some((mut source, mut sink)) = spare().pop() else { return work(&mut Context::default()) };
-        let outcome = work(&mut Context { source: Some(&mut *source), sink: Some(&mut *sink), exceptions: None });
-        spare().push((source, sink));
-        outcome
     }
 }

@@ -25,10 +25,10 @@ mod selection;
 pub use arena::{Arena, Bounded};
 pub use blocks::{Blocks, halves, volume};
 pub use convert::{
-    Context, Conversion, Converter, Converters, Exception, Exceptions, Rules, Strides, Verdict, describe,
+    Context, Conversion, Converter, Converters, Exception, Exceptions, Rules, Strides, Twins, Verdict, describe,
 };
 pub use error::{Error, Result};
-pub use indirect::{Item, Sink, Source, Twins};
+pub use indirect::{Item, Sink, Source};
 pub use kernels::{Output, Target, fill};
 pub use memory::{Memory, MemoryMut};
 pub use native::{NATIVE_LONG_DOUBLE, native, native_with};

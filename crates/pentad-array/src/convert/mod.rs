@@ -9,6 +9,7 @@ mod numeric;
 mod scalar;
 mod step;
 mod text;
+mod twins;
 
 use std::sync::Arc;
 
@@ -18,6 +19,7 @@ pub use batch::Strides;
 pub(crate) use compile::Complete;
 pub use describe::describe;
 pub use hooks::{Context, Converter, Converters, Exception, Exceptions, Rules, Verdict};
+pub use twins::Twins;
 
 use crate::{Error, Result};
 use batch::Batch;
