@@ -2,6 +2,7 @@
 //!
 //! Everything here panics on failure, so that a test cannot pass without its oracle.
 
+mod corpus;
 mod mpi;
 mod peer;
 mod python;
@@ -9,8 +10,9 @@ mod python;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+pub use corpus::{corpus, corpus_files, shared};
 pub use mpi::{Mpi, dist_mpi};
-pub use peer::{Peer, corpus, corpus_files, shared};
+pub use peer::Peer;
 pub use python::{h5py, python, python_tools};
 
 /// The root of the checkout.

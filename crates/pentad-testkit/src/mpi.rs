@@ -56,7 +56,7 @@ impl Mpi {
     }
 
     /// The variables under which cargo builds the feature `mpi`. libclang is installed unless `LIBCLANG_PATH` is set.
-    pub fn build_environment(&self) -> Vec<(&'static str, OsString)> {
+    fn build_environment(&self) -> Vec<(&'static str, OsString)> {
         let mut variables =
             vec![("MPICC", self.bin.join("mpicc").into()), ("PENTAD_RPATH", self.library_path().into())];
         variables.extend(self.compilers());

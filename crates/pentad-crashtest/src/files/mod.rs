@@ -22,7 +22,14 @@ pub use self::script::Script;
 pub use self::versions::{Timeline, Versions};
 use crate::{History, Simulator, Workload};
 
-const NAME: &str = "simulated.h5";
+pub(crate) const NAME: &str = "simulated.h5";
+
+/// Fails unless a check finds `file` sound.
+pub(crate) fn ensure_sound(file: &File) -> Result<()> {
+    let report = file.check()?;
+    ensure!(report.is_sound(), "{report}");
+    Ok(())
+}
 
 /// Creates, writes, grows and deletes objects, and flushes, syncs, rolls back and reopens, as its seed says.
 #[derive(Clone, Debug)]
@@ -161,8 +168,7 @@ impl Workload for Files {
         let file = if writable { simulator.options().open_rw(NAME) } else { simulator.options().open(NAME) }?;
         let model = Model::read(&file)?;
         if !writable {
-            let report = file.check()?;
-            ensure!(report.is_sound(), "{report}");
+            ensure_sound(&file)?;
         }
         Ok(file.close().map(|()| model)?)
     }

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use pentad::File;
 
-use super::{Editor, Files, Model, NAME, Script};
+use super::{Editor, Files, Model, NAME, Script, ensure_sound};
 use crate::{History, Simulator, Workload};
 
 /// Changes a new file, and names, drops, rolls back and reopens, as its seed says.
@@ -135,8 +135,8 @@ impl Workload for Versions {
 
     fn read(&self, simulator: &Simulator, writable: bool) -> Result<Found> {
         let file = if writable { simulator.options().open_rw(NAME) } else { simulator.options().open(NAME) }?;
-        let (found, report) = (read(&file)?, file.check()?);
-        ensure!(report.is_sound(), "{report}");
+        let found = read(&file)?;
+        ensure_sound(&file)?;
         Ok(file.close().map(|()| found)?)
     }
 

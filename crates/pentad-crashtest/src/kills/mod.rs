@@ -13,6 +13,7 @@ use fastrand::Rng;
 use pentad::{File, Recovery, Release};
 
 pub use self::witness::Witness;
+use crate::files::ensure_sound;
 use crate::{Edit, Editor, Model, Script, Storage, Table};
 
 /// In the process that is to be killed, the file to write.
@@ -102,8 +103,7 @@ fn kill_a_writer(path: &Path, random: &mut Rng) -> Result<i32> {
 
 fn read(path: &Path) -> Result<Model> {
     let file = File::open(path)?;
-    let report = file.check()?;
-    ensure!(report.is_sound(), "{report}");
+    ensure_sound(&file)?;
     Model::read(&file)
 }
 

@@ -12,8 +12,7 @@ use super::model::Content;
 use super::play::change;
 use super::{Play, Site};
 use crate::Tally;
-
-const NAME: &str = "simulated.h5";
+use crate::files::{NAME, ensure_sound};
 
 /// What had been promised once a call had returned.
 #[derive(Clone, Copy)]
@@ -84,9 +83,7 @@ pub fn explore_front(seed: u64, steps: usize, one_in: usize) -> Result<Tally> {
 /// The lasting file alone, which must be sound.
 fn plain(site: &Site) -> Result<File> {
     let file = site.options().buffer(BurstBuffer::Off).open(NAME)?;
-    let report = file.check()?;
-    ensure!(report.is_sound(), "{report:?}");
-    Ok(file)
+    ensure_sound(&file).map(|()| file)
 }
 
 type Judge<'a> = &'a dyn Fn(&Site, RangeInclusive<u64>) -> Result<()>;

@@ -10,6 +10,7 @@ use pentad::tiers::{Container, Context, Replica, Request, Transaction};
 use pentad::{File, s};
 
 use super::model::{COLUMNS, Change, Content, FILL, row};
+use crate::files::ensure_sound;
 
 /// How many of each thing a run has done.
 #[derive(Clone, Copy, Debug, Default)]
@@ -325,8 +326,7 @@ impl Play {
 
     /// Fails unless `file` is sound, and holds the newest version.
     pub fn verify(&self, file: &File) -> Result<()> {
-        let report = file.check()?;
-        ensure!(report.is_sound(), "{report:?}");
+        ensure_sound(file)?;
         self.history[&self.head()].verify(file)
     }
 }
