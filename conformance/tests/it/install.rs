@@ -32,7 +32,7 @@ fn assert_job_runs(pentad: &Path, python: &Path, folder: &Path) {
 
 #[test]
 fn the_tarball_works_where_it_is_unpacked() {
-    let scratch = tempfile::tempdir().unwrap();
+    let scratch = tempfile::TempDir::with_prefix("my tools").unwrap();
     let folder = scratch.path();
     output(run("tar", folder).args(["--extract", "--strip-components=1", "--file"]).arg(package(".tar.gz")));
     assert_job_runs(&folder.join("bin/pentad"), pentad_testkit::python().get_program().as_ref(), folder);
@@ -46,7 +46,7 @@ fn the_tarball_works_where_it_is_unpacked() {
 
 #[test]
 fn the_wheel_puts_h5py_on_pentad() {
-    let scratch = tempfile::tempdir().unwrap();
+    let scratch = tempfile::TempDir::with_prefix("my tools").unwrap();
     let (folder, bin) = (scratch.path(), scratch.path().join("env/bin"));
     output(run("python3", folder).args(["-m", "venv", "env"]));
     output(run(bin.join("pip"), folder).args(["install", "--quiet", "--no-compile", "h5py"]).arg(package(".whl")));

@@ -4,6 +4,7 @@ mod commands;
 mod console;
 mod ddl;
 mod legacy;
+mod library;
 #[cfg(feature = "mpi")]
 mod mpi;
 mod open;

@@ -9,7 +9,7 @@ use pentad_filters::foreign::{self, Function};
 use pentad_filters::{Buffer, ChunkShape, Failure, Filter, Output, Parameters, Step};
 use pentad_format::{Bounds, Encoder, Widths};
 
-use crate::console;
+use crate::{console, library};
 
 /// The most parameters that a file can hold for a filter.
 const MAX_PARAMETERS: usize = u16::MAX as usize;
@@ -24,10 +24,10 @@ struct Host {
 }
 
 static HOST: LazyLock<Option<Host>> = LazyLock::new(|| {
-    let path = std::env::current_exe().ok()?.with_file_name("../lib/libhdf5.so.320");
+    let path = library::path(&library::folder().ok()?, library::CORE);
     let host = load(&CString::new(path.clone().into_os_string().into_vec()).ok()?);
     if host.is_none() && std::env::var_os("HDF5_PLUGIN_PATH").is_some() {
-        console::complain(anyhow::anyhow!("plugins need Pentad's library, and {path:?} is missing or is another"));
+        console::complain(format_args!("plugins need Pentad's library, and {path:?} is missing or is another"));
     }
     host
 });

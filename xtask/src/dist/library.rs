@@ -20,6 +20,8 @@ pub fn install(shell: &Shell, built: &Path, dist: &Path, is_parallel: bool) -> R
     for (name, libs) in [("hdf5", "-lhdf5"), ("hdf5_hl", "-lhdf5_hl -lhdf5")] {
         symlink(format!("lib{name}.so.320.2.0"), lib.join(format!("lib{name}.so.320")))?;
         symlink(format!("lib{name}.so.320"), lib.join(format!("lib{name}.so")))?;
+        // `pentad run` may have the loader search for it, under a name that no libhdf5 has.
+        symlink(format!("lib{name}.so.320"), lib.join(format!("lib{name}.so.320.pentad")))?;
         let description = include_str!("templates/hdf5.pc").replace("@NAME@", name).replace("@LIBS@", libs);
         shell.write_file(lib.join(format!("pkgconfig/{name}.pc")), description)?;
     }

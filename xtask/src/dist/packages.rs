@@ -28,8 +28,8 @@ fn tarball(shell: &Shell, folder: &Path) -> Result<()> {
 fn wheel(shell: &Shell, folder: &Path) -> Result<()> {
     let stage = shell.create_temp_dir()?;
     let (package, info) = (stage.path().join("pentad"), stage.path().join(format!("pentad-{VERSION}.dist-info")));
-    // A wheel holds no links, so each library is stored once, under the name that programs ask for.
-    for name in ["bin/pentad", "lib/libhdf5.so.320", "lib/libhdf5_hl.so.320"] {
+    // A wheel holds no links, so each library is stored once, under the name that `pentad run` prefers.
+    for name in ["bin/pentad", "lib/libhdf5.so.320.pentad", "lib/libhdf5_hl.so.320.pentad"] {
         let to = package.join(name);
         shell.copy_file(dist().join(name), shell.create_dir(to.parent().expect("a folder"))?)?;
     }

@@ -1,7 +1,7 @@
 //! `pentad run`: starts a program with Pentad in place of libhdf5.
 
 use std::env;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
@@ -9,9 +9,13 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
+use bstr::ByteSlice;
 
-const LIBRARIES: [&str; 2] = ["libhdf5.so.320", "libhdf5_hl.so.320"];
+use crate::library::{self, CORE, HIGH_LEVEL, OWN_EXTENSION};
+
+/// What the loader splits any path at, or replaces in it. It has no way to escape them.
+const SPECIAL: [&str; 5] = [":", "${", "$LIB", "$ORIGIN", "$PLATFORM"];
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -26,27 +30,47 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<ExitCode> {
-    let folder = match &options.lib {
-        Some(folder) => folder.clone(),
-        None => env::current_exe()?.with_file_name("../lib"),
-    };
-    let mut preload = LIBRARIES.iter().map(|name| library(&folder, name)).collect::<Result<Vec<_>>>()?;
+    let folder = options.lib.clone().map_or_else(library::folder, Ok)?;
+    let folder = folder.canonicalize().with_context(|| unreadable(&folder))?;
+    let has = |text: &str| folder.as_os_str().as_bytes().contains_str(text);
+    // `LD_PRELOAD` is split at spaces too, and `LD_LIBRARY_PATH` at semicolons instead.
+    let is_searched = has(" ");
+    if let Some(special) = SPECIAL.into_iter().chain(is_searched.then_some(";")).find(|text| has(text)) {
+        bail!("the loader cannot preload from {folder:?}, whose path has {special:?}");
+    }
+
     // Earlier entries stay first, as sanitizers require.
-    preload.splice(..0, env::var_os("LD_PRELOAD").filter(|earlier| !earlier.is_empty()));
+    let mut preload = Vec::from_iter(inherited("LD_PRELOAD"));
+    for name in [CORE, HIGH_LEVEL] {
+        let path = library::path(&folder, name);
+        ensure_library(&path)?;
+        // A program's `RPATH` is searched first, and may well hold a library of the usual name.
+        let own_name = Path::new(name).with_added_extension(OWN_EXTENSION);
+        ensure!(!is_searched || path.ends_with(&own_name), "{folder:?} has a space, so it must hold {own_name:?}");
+        preload.push(if is_searched { own_name } else { path }.into());
+    }
     let mut command = Command::new(&options.program);
-    let error = command.args(&options.arguments).env("LD_PRELOAD", preload.join(":".as_ref())).exec();
-    Err(error).with_context(|| format!("cannot run {:?}", options.program))
+    command.args(&options.arguments).env("LD_PRELOAD", preload.join(OsStr::new(":")));
+    if is_searched {
+        let search = Vec::from_iter([folder.into()].into_iter().chain(inherited("LD_LIBRARY_PATH")));
+        command.env("LD_LIBRARY_PATH", search.join(OsStr::new(":")));
+    }
+    Err(command.exec()).with_context(|| format!("cannot run {:?}", options.program))
+}
+
+/// A list that is not empty. An empty entry in a search path would stand for the working folder.
+fn inherited(variable: &str) -> Option<OsString> {
+    env::var_os(variable).filter(|list| !list.is_empty())
 }
 
 /// The loader only warns of a library that it cannot preload, and the program then runs on libhdf5.
-fn library(folder: &Path, name: &str) -> Result<OsString> {
-    let path = folder.join(name);
+fn ensure_library(path: &Path) -> Result<()> {
     let mut signature = [0; 4];
-    let found =
-        File::open(&path).and_then(|mut file| file.read_exact(&mut signature)).and_then(|()| path.canonicalize());
-    let path = found.with_context(|| format!("cannot read {path:?}; name its folder with --lib"))?;
+    File::open(path).and_then(|mut file| file.read_exact(&mut signature)).with_context(|| unreadable(path))?;
     ensure!(signature == *b"\x7fELF", "{path:?} is not a library");
-    let splits = path.as_os_str().as_bytes().iter().any(|byte| b" :".contains(byte));
-    ensure!(!splits, "the loader cannot preload {path:?}, whose path has a space or a colon");
-    Ok(path.into())
+    Ok(())
+}
+
+fn unreadable(path: &Path) -> String {
+    format!("cannot read {path:?}; name the folder of Pentad's libraries with --lib")
 }

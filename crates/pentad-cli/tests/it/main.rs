@@ -4,6 +4,7 @@ mod checksums;
 mod dump;
 mod ls;
 mod rewrite;
+mod run;
 mod tiers;
 mod versions;
 
