@@ -7,6 +7,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use pentad_engine::{ErrorKind, File};
 
+use crate::console::{self, Output};
 use crate::open::OneFile;
 
 #[derive(clap::Args)]
@@ -40,9 +41,8 @@ pub fn run(options: &Options) -> Result<ExitCode> {
         }
         Err(error) => return Err(error.into()),
     };
-    match std::io::stdout().write_all(&text) {
-        // A reader that leaves early must not turn the verdict into success.
-        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(ExitCode::from(u8::from(!is_sound))),
-    }
+    let mut out = Output::stdout()?;
+    // A reader that leaves early must not turn the verdict into success.
+    console::ignore_closed_pipe(out.write_all(&text).and_then(|()| out.flush()).map_err(Into::into))?;
+    Ok(ExitCode::from(u8::from(!is_sound)))
 }

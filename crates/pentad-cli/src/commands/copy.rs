@@ -9,7 +9,7 @@ use anyhow::{Result, bail};
 use bstr::ByteSlice;
 use pentad_engine::{Access, CopyHooks, CopyOptions, Creation, File, Group, IfExists, LinkSpec, Target};
 
-use crate::console::{self, Progress, printable};
+use crate::console::{self, Name, Progress, Text};
 use crate::legacy::Legacy;
 use crate::open::TwoFiles;
 
@@ -119,18 +119,13 @@ impl Options {
 }
 
 fn announce(options: &Options, files: [&Path; 2]) -> Result<()> {
-    let [input, output] = files.map(|file| printable(file.as_os_str().as_encoded_bytes()));
-    let [source, destination] = options.paths().map(printable);
-    let [input, output, source, destination] = [&input, &output, &source, &destination].map(|text| text.as_bstr());
-    let mut out = io::stdout();
-    writeln!(out, "Copying file <{input}> and object <{source}> to file <{output}> and object <{destination}>")?;
-    if let Some(flag) = options.flag.last() {
-        writeln!(out, "Using {} flag", format!("{flag:?}").to_lowercase())?;
-    }
-    if options.parents {
-        writeln!(out, "h5copy: Creating parent groups")?;
-    }
-    Ok(())
+    let [input, output] = files.map(|file| Name(file.as_os_str().as_encoded_bytes()));
+    let [source, destination] = options.paths().map(Name);
+    let flag = options.flag.last().map(|flag| ("Using ", format!("{flag:?}").to_lowercase(), " flag\n"));
+    let from = ("Copying file <", input, "> and object <", source, ">");
+    let to = (" to file <", output, "> and object <", destination, ">\n");
+    let parents = options.parents.then_some("h5copy: Creating parent groups\n");
+    Ok(io::stdout().write_all(&(from, to, flag, parents).to_bytes())?)
 }
 
 /// Copies from `root` into what `open` gives, which is not called unless there is something to copy.

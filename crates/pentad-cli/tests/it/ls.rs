@@ -47,13 +47,12 @@ fn draws_a_tree_and_writes_json() {
 }
 
 #[test]
-fn names_cannot_steer_a_terminal() {
-    let folder = Folder::with("f['a\\x1b[2J\\nb'] = h5py.SoftLink('/\\x1b]0;title\\x07')\nf['s'] = 'one\\rtwo'");
-    let on_terminal = "import os, pty; os.chdir(args[0]); pty.spawn(args[1:], stdin_read=lambda _: b'')";
-    for words in [["ls", "-r"], ["ls", "--tree"], ["dump", "-n"], ["dump", "-y"]] {
-        let program = env!("CARGO_BIN_EXE_pentad");
-        let text = pentad_testkit::h5py(on_terminal, &[&folder.0.path(), &program, &words[0], &words[1], &"a.h5"]);
-        assert!(text.contains("\\033]0;title\\007") && text.contains("a\\033[2J\\"), "{text}");
-        assert!(!text.replace("\r\n", "").contains(char::is_control), "{text:?}");
-    }
+fn a_tree_goes_on_past_groups_that_cannot_be_read() {
+    let folder = Folder::with("f['g/x'] = f['y'] = 1\nf.attrs['spoilt'] = f['g'].attrs['spoilt'] = 1");
+    assert!(folder.text("ls --tree a.h5/g//").ends_with("/g/\n└── x  int64  scalar  8 B\n"));
+    // The version of an attribute's message stands eight bytes before its name.
+    folder.patch(b"spoilt", -8, &[99]);
+    let done = folder.command("ls --tree -v a.h5").output().unwrap();
+    let expected = "    └── x  int64  scalar  8 B\n└── y      int64  scalar  8 B\n";
+    assert_eq!((done.status.code(), str::from_utf8(&done.stdout).unwrap()), (Some(1), expected));
 }

@@ -3,6 +3,7 @@
 mod checksums;
 mod dump;
 mod ls;
+mod names;
 mod rewrite;
 mod run;
 mod tiers;
@@ -22,6 +23,16 @@ impl Folder {
         let around = "with h5py.File(args[0], 'w') as f: exec(textwrap.dedent(args[1]))";
         pentad_testkit::h5py(around, &[&folder.path().join("a.h5"), &script]);
         Self(folder)
+    }
+
+    /// Overwrites the bytes of `a.h5` that are `shift` away from each `mark`.
+    fn patch(&self, mark: &[u8], shift: isize, bytes: &[u8]) {
+        let path = self.0.path().join("a.h5");
+        let mut image = std::fs::read(&path).unwrap();
+        for at in Vec::from_iter(memchr::memmem::find_iter(&image, mark)) {
+            image[at.strict_add_signed(shift)..][..bytes.len()].copy_from_slice(bytes);
+        }
+        std::fs::write(path, image).unwrap();
     }
 
     /// The command, with arguments that are split at spaces.

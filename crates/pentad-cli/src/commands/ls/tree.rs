@@ -20,11 +20,12 @@ struct Row {
 }
 
 pub fn draw(start: &Start, options: &Options, out: &mut Printer) -> Result<()> {
-    let (mut rows, mut base) = (Vec::new(), None);
+    let names = |path: &[u8]| path.split(|&byte| byte == b'/').filter(|name| !name.is_empty()).count();
+    let (mut rows, base) = (Vec::new(), start.path.map_or(0, names));
     let outcome = gather(start, !options.group, options.verbose, &mut |entry| {
         let Some(entry) = out.tolerate(entry)? else { return Ok(()) };
         let path = entry.path.trim_end_matches('/');
-        let depth = path.matches('/').count() - *base.get_or_insert(path.matches('/').count());
+        let depth = names(path.as_bytes()) - base;
         let name = if depth == 0 { format!("{}{path}", entry.file) } else { path.rsplit('/').take(1).collect() };
         let name = if entry.kind == "group" { name + "/" } else { name };
         rows.push(Row { depth, name, facts: facts(&entry), has_next: false });
@@ -44,7 +45,8 @@ pub fn draw(start: &Start, options: &Options, out: &mut Printer) -> Result<()> {
     let column = rows.iter().filter(|row| !row.facts.is_empty()).map(width).filter(|&width| width <= WIDEST_NAME).max();
     let mut stems = Vec::new();
     for row in &rows {
-        stems.truncate(row.depth.saturating_sub(1));
+        // An object that could not be read has no row, but its members do.
+        stems.resize(row.depth.saturating_sub(1), "    ");
         let branch = (row.depth > 0).then_some(if row.has_next { "├── " } else { "└── " });
         let gap = (!row.facts.is_empty()).then(|| Spaces(2 + column.unwrap_or(0).saturating_sub(width(row))));
         out.raw((List(&stems, ""), branch, Name(row.name.as_bytes()), gap, &row.facts, "\n"));

@@ -9,7 +9,7 @@ use pentad_engine::{DatasetAccess, File, Flow, Group, LayoutSpec, Object, Object
 use pentad_format::pipeline::{FilterSpec, id};
 
 use super::rules::Rules;
-use crate::console::{Output, printable};
+use crate::console::{Name, Output, Padded, Text};
 
 /// The short and the long name of a filter.
 fn names(filter: Option<&FilterSpec>) -> [&'static str; 2] {
@@ -97,7 +97,7 @@ struct Table<'a> {
 
 impl Table<'_> {
     fn line(&mut self, label: &str, name: &[u8]) -> Result<()> {
-        Ok(self.out.write_all(&[format!(" {label:27} ").as_bytes(), &printable(name), b"\n"].concat())?)
+        Ok(self.out.write_all(&(" ", Padded(label, 27), " ", Name(name), "\n").to_bytes())?)
     }
 
     fn object(&mut self, path: &[u8], object: &Object) -> Result<()> {
@@ -105,12 +105,8 @@ impl Table<'_> {
             ObjectKind::Group => "group".into(),
             ObjectKind::NamedType => "type".into(),
             ObjectKind::Dataset if self.refused.contains(path.as_bstr()) => {
-                let name = printable(path);
-                writeln!(
-                    self.out,
-                    " warning: could not create dataset <{}>. Applying original settings",
-                    name.as_bstr()
-                )?;
+                (" warning: could not create dataset <", Name(path), ">. Applying original settings\n")
+                    .append_to(self.out.buffer());
                 "dset".into()
             }
             ObjectKind::Dataset if self.shows_filters => self.compression(path, object)?,
