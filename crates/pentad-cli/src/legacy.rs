@@ -1,10 +1,15 @@
-//! The options that all of libhdf5's tools have, and that ask nothing of a file.
+//! What all of libhdf5's tools have in common: the options that ask nothing of a file, and some words.
 
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 
-use crate::console;
+/// The release of libhdf5 whose tools these stand in for.
+pub const RELEASE: &str = "2.2.0";
+
+/// libhdf5's names for the strategies of file space, in their order.
+pub const STRATEGY_NAMES: [&str; 4] = ["FSM_AGGR", "PAGE", "AGGR", "NONE"];
 
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
@@ -29,6 +34,11 @@ impl Legacy {
         if self.vol_name.iter().any(|name| name != "native") || self.vol_value.iter().any(|&value| value != 0) {
             bail!("VOL connectors other than the native one are not supported");
         }
-        self.version.then(|| console::print_version(tool)).transpose()
+        self.version.then(|| print_version(tool).map(|()| ExitCode::SUCCESS)).transpose()
     }
+}
+
+/// Answers `-V` as `tool` does.
+pub fn print_version(tool: &str) -> Result<()> {
+    Ok(writeln!(io::stdout(), "{tool}: Version {RELEASE}")?)
 }

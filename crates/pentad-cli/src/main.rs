@@ -10,6 +10,7 @@ mod mpi;
 mod open;
 mod plugins;
 mod ranks;
+mod size;
 mod values;
 mod walk;
 

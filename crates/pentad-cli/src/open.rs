@@ -10,6 +10,8 @@ use foldhash::HashSet;
 use pentad_engine::driver::{Credentials, DriverSpec, FamilySpec, MultiSpec, RemoteSpec};
 use pentad_engine::{Access, File};
 
+use crate::size::size;
+
 /// libhdf5's drivers by their registered numbers.
 const NUMBERED: [(u16, &str); 7] =
     [(0, "sec2"), (1, "core"), (3, "family"), (4, "multi"), (5, "stdio"), (8, "direct"), (11, "ros3")];
@@ -175,12 +177,4 @@ impl Common {
         };
         Ok(RemoteSpec { region: fields[0].clone(), credentials, ..spec })
     }
-}
-
-/// Parses a number that may end in K, M or G, for powers of 1,024.
-pub fn size(text: &str) -> Result<u64> {
-    let digits = text.trim_end_matches(|letter: char| letter.is_ascii_alphabetic());
-    let power = ["", "K", "M", "G"].iter().position(|unit| unit.eq_ignore_ascii_case(&text[digits.len()..]));
-    let size = power.and_then(|power| digits.parse::<u64>().ok()?.checked_mul(1 << (10 * power)));
-    size.with_context(|| format!("{text:?} is not a size, such as 500 or 64K"))
 }

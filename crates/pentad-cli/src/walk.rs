@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use foldhash::HashMap;
-use pentad_engine::{File, Flow, Group, Object, Order, Target, Visit};
+use pentad_engine::{File, Flow, Group, Object, ObjectKind, Order, Target, Visit};
 use pentad_format::Address;
 
 /// The first path to each object of a file. Whole paths would take the square of a deep tree's size.
@@ -13,16 +13,14 @@ pub struct Paths {
 }
 
 impl Paths {
-    /// Damage only leaves some objects without a path. The walk that prints the file reports it.
+    /// Damage only leaves some objects without a path.
     pub fn find(file: &File, order: Order, is_reversed: bool) -> Self {
         let mut links = HashMap::default();
-        let mut note = |visit: Visit| {
+        survey(file, order, is_reversed, |visit| {
             if let Some(object) = visit.object.filter(|object| object.is_first) {
                 links.entry(object.address).or_insert_with(|| (visit.parent.address(), visit.link.name.to_vec()));
             }
-            Ok(Flow::Continue)
-        };
-        let _ = file.root().and_then(|root| root.visit_with(order, is_reversed, &mut note));
+        });
         Self { root: file.root_address(), links }
     }
 
@@ -36,6 +34,15 @@ impl Paths {
         parts.reverse();
         Some(if parts.is_empty() { b"/".to_vec() } else { parts.concat() })
     }
+}
+
+/// Shows `look` every link. Damage ends this quietly, since the walk that prints the file reports it.
+pub fn survey(file: &File, order: Order, is_reversed: bool, mut look: impl FnMut(Visit)) {
+    let mut look = |visit: Visit| {
+        look(visit);
+        Ok(Flow::Continue)
+    };
+    let _ = file.root().and_then(|root| root.visit_with(order, is_reversed, &mut look));
 }
 
 /// How to walk.
@@ -54,6 +61,11 @@ pub enum Found<'a> {
     Object(Object, Option<&'a [u8]>),
     /// A link that is not hard.
     Link(&'a Target),
+}
+
+/// What lists call an object.
+pub fn kind_name(object: &Object) -> &'static str {
+    if object.kind() == ObjectKind::NamedType { "datatype" } else { object.kind().name() }
 }
 
 /// Calls `show` with each path in `group`, whose own is `base`.

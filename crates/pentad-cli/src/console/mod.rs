@@ -6,7 +6,6 @@ mod text;
 
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::process::ExitCode;
 
 pub use output::{Output, printable};
 pub use progress::Progress;
@@ -19,12 +18,6 @@ pub fn complain(message: impl Display) {
     line.push(b'\n');
     // There is nowhere left to report a failure.
     let _ = io::stderr().write_all(&line);
-}
-
-/// Answers `-V` as the release of `tool` that we stand in for does.
-pub fn print_version(tool: &str) -> anyhow::Result<ExitCode> {
-    writeln!(io::stdout(), "{tool}: Version 2.2.0")?;
-    Ok(ExitCode::SUCCESS)
 }
 
 /// Whether `error` only says that the reader of our output has left.

@@ -4,7 +4,10 @@ use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, IsTerminal, Write};
 use std::os::fd::AsFd;
+use std::path::Path;
 use std::sync::LazyLock;
+
+use anyhow::Context;
 
 /// As much as a pipe holds.
 const SPILL_AT: usize = 1 << 16;
@@ -58,8 +61,17 @@ impl Output {
         Ok(Self::new(Some(io::stdout().as_fd().try_clone_to_owned()?.into())))
     }
 
-    /// Output to `file`, or to nowhere.
-    pub fn new(file: Option<File>) -> Self {
+    /// Output to a new file.
+    pub fn create(name: &Path) -> anyhow::Result<Self> {
+        Ok(Self::new(Some(File::create(name).with_context(|| format!("cannot create {name:?}"))?)))
+    }
+
+    /// Output to nowhere.
+    pub fn discard() -> Self {
+        Self::new(None)
+    }
+
+    fn new(file: Option<File>) -> Self {
         Self { buffer: Vec::new(), is_terminal: file.as_ref().is_some_and(File::is_terminal), file }
     }
 

@@ -8,7 +8,6 @@ use pentad_array::{Arena, native_with};
 use pentad_format::Datatype;
 use pentad_format::datatype::{ByteOrder, Class, Padding};
 
-use super::read::change_leaves;
 use super::{Extent, Source};
 use crate::console::Output;
 
@@ -35,7 +34,7 @@ pub fn write_binary(source: Source, extent: &Extent, form: Form, out: &mut Outpu
     };
     if matches!(form, Form::Le | Form::Be) {
         let order = if form == Form::Le { ByteOrder::Little } else { ByteOrder::Big };
-        change_leaves(&mut datatype, &|leaf| set_order(leaf, order));
+        set_order(&mut datatype, order);
     }
     let is_plain = is_plain(&datatype);
     source.read(extent, &datatype, true, |batch| {
@@ -49,7 +48,7 @@ pub fn write_binary(source: Source, extent: &Extent, form: Form, out: &mut Outpu
     })
 }
 
-/// Changes the byte order of a native number.
+/// Changes the byte order of each number in a native type.
 fn set_order(datatype: &mut Datatype, order: ByteOrder) {
     match &mut datatype.class {
         Class::Integer { bits, .. } | Class::Bitfield(bits) => bits.order = order,
@@ -59,6 +58,9 @@ fn set_order(datatype: &mut Datatype, order: ByteOrder) {
             set_order(&mut labels.base, order);
             labels.variants.iter_mut().for_each(|label| label.value.reverse());
         }
+        Class::Sequence(base) | Class::Complex(base) => set_order(Arc::make_mut(base), order),
+        Class::Array(array) => set_order(&mut Arc::make_mut(array).base, order),
+        Class::Compound(members) => members.to_mut().iter_mut().for_each(|it| set_order(&mut it.datatype, order)),
         _ => {}
     }
 }

@@ -17,7 +17,7 @@ pub use binary::{Form, write_binary};
 pub use element::Writer;
 pub use escape::octal;
 pub use extent::Extent;
-pub use pen::{BREAK, INDENT, Pen, Rules};
+pub use pen::{BREAK, INDENT, Pen, Rules, WIDEST};
 pub use places::Places;
 pub use read::Source;
 pub use stream::write_text;

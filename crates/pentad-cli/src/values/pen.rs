@@ -11,6 +11,9 @@ pub(super) const FILLER: u8 = 0;
 /// The columns in one level of indentation.
 pub const INDENT: usize = 3;
 
+/// The width that stands for no limit.
+pub const WIDEST: usize = 65_535;
+
 /// What lines look like.
 #[derive(Clone, Copy)]
 pub struct Rules {

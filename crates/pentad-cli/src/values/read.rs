@@ -1,7 +1,5 @@
 //! Reading elements in batches of bounded size.
 
-use std::sync::Arc;
-
 use anyhow::{Context, Result, ensure};
 use pentad_array::{Arena, MemoryMut, Rules, Selection};
 use pentad_engine::{Attribute, Dataset, File};
@@ -121,18 +119,6 @@ impl Batch {
         let memory = MemoryMut::flat(datatype, &mut batch.bytes).with_rules(rules);
         read(if datatype.is_indirect() { memory.with_sink(&mut batch.arena) } else { memory })?;
         Ok(batch)
-    }
-}
-
-/// Calls `change` on each number, string and enumeration in `datatype`.
-pub fn change_leaves(datatype: &mut Datatype, change: &dyn Fn(&mut Datatype)) {
-    match &mut datatype.class {
-        Class::Sequence(base) | Class::Complex(base) => change_leaves(Arc::make_mut(base), change),
-        Class::Array(array) => change_leaves(&mut Arc::make_mut(array).base, change),
-        Class::Compound(members) => {
-            members.to_mut().iter_mut().for_each(|member| change_leaves(&mut member.datatype, change));
-        }
-        _ => change(datatype),
     }
 }
 

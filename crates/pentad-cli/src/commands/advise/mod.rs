@@ -15,6 +15,7 @@ use serde_json::json;
 use self::model::Model;
 use crate::console::Output;
 use crate::open::OneFile;
+use crate::size::size;
 
 /// Rewriting a file is worth it if it saves this share of the effort.
 const WORTHWHILE: f64 = 0.1;
@@ -48,16 +49,16 @@ pub struct Options {
 }
 
 fn read_shape(text: &str, dims: &[u64]) -> Result<Vec<u64>> {
-    if let Some(whole) = [("rows", dims.len() - 1), ("columns", 0)].iter().find(|(name, _)| *name == text) {
-        return Ok((0..dims.len()).map(|axis| if axis == whole.1 { dims[axis] } else { 1 }).collect());
+    if let Some(&(_, whole)) = [("rows", dims.len() - 1), ("columns", 0)].iter().find(|(name, _)| *name == text) {
+        return Ok((0..dims.len()).map(|axis| if axis == whole { dims[axis] } else { 1 }).collect());
     }
     let entries: Vec<&str> = text.trim_matches(['[', ']']).split([',', 'x']).map(str::trim).collect();
     ensure!(entries.len() == dims.len(), "it needs an entry for each of the dataset's {} dimensions", dims.len());
     let count = |(entry, &dim): (&str, &u64)| {
-        let number = |text: &str, default| if text.is_empty() { Ok(default) } else { crate::open::size(text) };
+        let number = |text: &str, default| if text.is_empty() { Ok(default) } else { size(text) };
         let count = match entry.split_once(':') {
             Some((start, end)) => number(end, dim)?.saturating_sub(number(start, 0)?),
-            None => crate::open::size(entry)?,
+            None => size(entry)?,
         };
         ensure!((1..=dim).contains(&count), "{entry:?} must take from 1 to {dim} elements");
         Ok(count)

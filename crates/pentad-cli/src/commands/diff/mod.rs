@@ -241,7 +241,7 @@ fn compare(options: &Options, ranks: Option<&dyn Communicator>) -> Result<ExitCo
         Options { json: true, .. } => &json::Json { options, places },
         _ => &text::Plain { options, places },
     };
-    let mut out = if ranks.is_some_and(|it| it.rank() > 0) { Output::new(None) } else { Output::stdout()? };
+    let mut out = if ranks.is_some_and(|it| it.rank() > 0) { Output::discard() } else { Output::stdout()? };
     let is_shown = !(ranks.is_some() || options.quiet || choices.list && out.is_terminal());
     let progress = if is_shown { Progress::fraction() } else { Progress::hidden() };
     let audience = Audience { printer, places, progress, has_difference: false.into() };

@@ -24,6 +24,11 @@ fn put(out: &mut impl Write, kind: u8, bytes: &[u8]) -> io::Result<()> {
     [&[kind][..], &bytes.len().to_ne_bytes(), bytes].iter().try_for_each(|part| out.write_all(part))
 }
 
+fn put_batch(out: &mut impl Write, Batch { text, errors }: &Batch) -> io::Result<()> {
+    errors.iter().try_for_each(|error| put(out, ERROR, error.as_bytes()))?;
+    if text.is_empty() { Ok(()) } else { put(out, TEXT, text) }
+}
+
 fn take(input: &mut impl Read) -> io::Result<(u8, Vec<u8>)> {
     let mut head = [0; 1 + size_of::<usize>()];
     input.read_exact(&mut head)?;
@@ -44,14 +49,8 @@ pub fn run(
     let compared = (|| {
         let (mut spool, mut totals) = (BufWriter::new(tempfile::spooled_tempfile(SPOOL)), Totals::default());
         for run in (ranks.rank()..runs).step_by(ranks.size()) {
-            totals.merge(comparison.run_part(
-                run * count / runs..(run + 1) * count / runs,
-                audience,
-                &mut |batch| {
-                    batch.errors.iter().try_for_each(|error| put(&mut spool, ERROR, error.as_bytes()))?;
-                    Ok(if batch.text.is_empty() { Ok(()) } else { put(&mut spool, TEXT, &batch.text) }?)
-                },
-            )?);
+            let part = run * count / runs..(run + 1) * count / runs;
+            totals.merge(comparison.run_part(part, audience, &mut |batch| Ok(put_batch(&mut spool, &batch)?))?);
             put(&mut spool, END_OF_RUN, &[])?;
         }
         spool.rewind()?;
@@ -82,12 +81,18 @@ pub fn run(
             }
         }
     }
+    let totals = sum(ranks, own)?;
+    Ok(delivered.map(|()| totals)?)
+}
+
+/// The totals of all ranks.
+fn sum(ranks: &dyn Communicator, own: Totals) -> Result<Totals> {
     let (Totals { same, different, unmatched, not_comparable, failed }, mut totals) = (own, Totals::default());
     for counts in ranks.gather(bytemuck::bytes_of(&[same, different, unmatched, not_comparable, failed]))? {
         let [same, different, unmatched, not_comparable, failed]: [u64; 5] = bytemuck::pod_read_unaligned(&counts);
         totals.merge(Totals { same, different, unmatched, not_comparable, failed });
     }
-    Ok(delivered.map(|()| totals)?)
+    Ok(totals)
 }
 
 /// The next records, up to the end of a run.

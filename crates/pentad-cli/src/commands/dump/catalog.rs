@@ -1,10 +1,10 @@
 //! What a dump must know beyond the object at hand. Each fact costs a walk, so it is found when first needed.
 
 use foldhash::{HashMap, HashSet};
-use pentad_engine::{File, Flow, Object, ObjectKind, Order, Visit};
+use pentad_engine::{File, Object, ObjectKind, Order};
 use pentad_format::Address;
 
-use crate::walk::Paths;
+use crate::walk::{Paths, survey};
 
 /// The objects of the files that a dump has reached.
 pub struct Catalog {
@@ -48,7 +48,7 @@ impl Catalog {
         let (order, is_reversed) = (self.order, self.is_reversed);
         self.entry(file).unnamed_types.get_or_insert_with(|| {
             let (mut used, mut settled) = (Vec::new(), HashSet::default());
-            walk(file, order, is_reversed, |visit| match visit.object {
+            survey(file, order, is_reversed, |visit| match visit.object {
                 Some(object) if object.kind == ObjectKind::NamedType => _ = settled.insert(object.address),
                 Some(object) if object.kind == ObjectKind::Dataset => {
                     used.extend(object.open().and_then(|dataset| dataset.named_type_address()).ok().flatten());
@@ -59,13 +59,4 @@ impl Catalog {
             used
         })
     }
-}
-
-/// Damage ends the walk quietly, since the dump reports it when it gets there.
-fn walk(file: &File, order: Order, is_reversed: bool, mut look: impl FnMut(Visit)) {
-    let mut look = |visit: Visit| {
-        look(visit);
-        Ok(Flow::Continue)
-    };
-    let _ = file.root().and_then(|root| root.visit_with(order, is_reversed, &mut look));
 }

@@ -11,14 +11,14 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use pentad_engine::{DatasetAccess, File, Order, VirtualView};
 
 use self::catalog::Catalog;
 pub use self::options::{Options, join_values};
 use crate::console::{Output, Quoted};
 use crate::ddl::{Printer, Settings, Streams};
-use crate::values::{Bits, Escapes, Marks, Pen, Rules, Style};
+use crate::values::{Bits, Escapes, Marks, Pen, Rules, Style, WIDEST};
 use crate::walk::Way;
 
 static MARKS: Marks = Marks {
@@ -29,9 +29,6 @@ static MARKS: Marks = Marks {
     is_tall: true,
     is_breakable: false,
 };
-
-/// The width that stands for no limit.
-const WIDEST: usize = 65_535;
 
 /// What the options come to.
 struct Plan<'a> {
@@ -160,11 +157,11 @@ impl<'a> Plan<'a> {
     }
 
     fn create(&self, name: &Option<PathBuf>) -> Result<Output> {
-        let Some(name) = name else { return Ok(Output::new(None)) };
+        let Some(name) = name else { return Ok(Output::discard()) };
         for input in &self.options.files {
             let is_input = self.options.storage.inputs(input)?.contains(name);
             ensure!(!is_input, "{name:?} is being read, so it cannot take the output");
         }
-        Ok(Output::new(Some(std::fs::File::create(name).with_context(|| format!("cannot create {name:?}"))?)))
+        Output::create(name)
     }
 }

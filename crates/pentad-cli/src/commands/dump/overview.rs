@@ -1,22 +1,16 @@
 //! What is shown of a file as a whole: its superblock, and the list of its contents.
 
 use anyhow::Result;
-use pentad_engine::{File, ObjectKind, Target};
-use pentad_format::file_space::Strategy;
+use pentad_engine::{File, Target};
 
 use super::Dump;
 use crate::console::{Name, Padded};
 use crate::ddl::Printer;
-use crate::walk::{Found, walk};
+use crate::legacy::STRATEGY_NAMES;
+use crate::walk::{Found, kind_name, walk};
 
 pub fn superblock(file: &File, out: &mut Printer) -> Result<()> {
     let (superblock, space) = (file.superblock(), file.file_space()?);
-    let strategy = match space.strategy {
-        Strategy::Reuse => "FSM_AGGR",
-        Strategy::Paged => "PAGE",
-        Strategy::Grouped => "AGGR",
-        Strategy::Append => "NONE",
-    };
     out.block("SUPER_BLOCK {", |out| {
         out.line(("SUPERBLOCK_VERSION ", u32::from(superblock.version)));
         // The format has only one version of each.
@@ -26,7 +20,7 @@ pub fn superblock(file: &File, out: &mut Printer) -> Result<()> {
         out.line(("BTREE_RANK ", superblock.btree_k.group_internal));
         out.line(("BTREE_LEAF ", superblock.btree_k.group_leaf));
         out.line(("ISTORE_K ", superblock.btree_k.chunk));
-        out.line(("FILE_SPACE_STRATEGY H5F_FSPACE_STRATEGY_", strategy));
+        out.line(("FILE_SPACE_STRATEGY H5F_FSPACE_STRATEGY_", STRATEGY_NAMES[space.strategy as usize]));
         out.line(("FREE_SPACE_PERSIST ", if space.persist { "TRUE" } else { "FALSE" }));
         out.line(("FREE_SPACE_SECTION_THRESHOLD ", space.threshold));
         out.line(("FILE_SPACE_PAGE_SIZE ", space.page_size));
@@ -50,8 +44,7 @@ impl Dump<'_> {
                 }
                 Found::Link(_) => out.raw((entry("unknown type of UD link"), Name(path), " -> ???")),
                 Found::Object(object, first) => {
-                    let word = if object.kind() == ObjectKind::NamedType { "datatype" } else { object.kind().name() };
-                    out.raw((entry(word), Name(path), first.map(|first| (" -> ", Name(first)))));
+                    out.raw((entry(kind_name(&object)), Name(path), first.map(|first| (" -> ", Name(first)))));
                     if has_attributes && first.is_none() {
                         let owner = Name(if path == b"/" { b"" } else { path });
                         for attribute in self.sorted_attributes(&object)? {

@@ -7,10 +7,7 @@ use pentad_format::datatype::Class;
 use super::Options;
 use crate::console::Output;
 use crate::ddl::{Printer, Settings};
-use crate::values::{Escapes, Extent, Marks, Pen, Rules, Source, Style};
-
-/// The width that stands for no limit.
-const WIDEST: usize = 65_535;
+use crate::values::{Escapes, Extent, Marks, Pen, Rules, Source, Style, WIDEST};
 
 static USUAL: Marks = Marks {
     record: ["{", ", \x01", "}"],

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::Start;
 use crate::ddl::{Family, Printer, filter_name, named_float};
-use crate::walk::{Found, Way, walk};
+use crate::walk::{Found, Way, kind_name, walk};
 
 /// One link, and what it leads to.
 #[derive(Serialize, Default)]
@@ -74,7 +74,7 @@ pub fn gather(
         let entry = Entry { file: text(start.name()), path: text(path), ..Entry::default() };
         take(match found {
             Found::Object(object, None) => describe(object, entry, has_attributes),
-            Found::Object(object, first) => Ok(Entry { kind: kind(&object), same_as: first.map(text), ..entry }),
+            Found::Object(object, first) => Ok(Entry { kind: kind_name(&object), same_as: first.map(text), ..entry }),
             Found::Link(Target::Soft(path)) => Ok(Entry { kind: "soft link", target: Some(text(path)), ..entry }),
             Found::Link(Target::External { file, path }) => {
                 Ok(Entry { kind: "external link", target_file: Some(text(file)), target: Some(text(path)), ..entry })
@@ -105,16 +105,12 @@ fn text(bytes: &[u8]) -> String {
     bytes.to_str_lossy().into()
 }
 
-fn kind(object: &Object) -> &'static str {
-    if object.kind() == ObjectKind::NamedType { "datatype" } else { object.kind().name() }
-}
-
 fn shape(space: &Dataspace) -> Option<Vec<u64>> {
     (*space != Dataspace::Null).then(|| space.dims().into())
 }
 
 fn describe(object: Object, mut entry: Entry, has_attributes: bool) -> Result<Entry> {
-    entry.kind = kind(&object);
+    entry.kind = kind_name(&object);
     if has_attributes {
         let describe = |found: pentad_engine::Attribute| Attribute {
             name: text(found.name()),

@@ -1,6 +1,7 @@
 //! `pentad perf`: what a layout and a driver cost.
 
 mod chunks;
+mod figures;
 #[cfg(feature = "mpi")]
 mod parallel;
 mod serial;
@@ -9,8 +10,6 @@ mod tiers;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
-
-const MEGABYTE: f64 = (1 << 20) as f64;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -36,12 +35,6 @@ pub fn run(command: &Command) -> Result<ExitCode> {
     .map(|()| ExitCode::SUCCESS)
 }
 
-fn positive_size(text: &str) -> Result<u64> {
-    let size = crate::open::size(text)?;
-    ensure!(size > 0, "it must be at least 1");
-    Ok(size)
-}
-
 /// The bytes in a box of this shape, each of one byte.
 fn volume(shape: &[u64]) -> Result<u64> {
     let volume =
@@ -55,17 +48,4 @@ fn buffer(shape: &[u64]) -> Result<Vec<u8>> {
     ensure!(bytes.try_reserve_exact(size).is_ok(), "there is no memory for a buffer of {size} bytes");
     bytes.resize(size, 0);
     Ok(bytes)
-}
-
-/// A size in the largest unit that it is a whole number of.
-fn size(size: u64) -> String {
-    let power = (size.trailing_zeros() / 10).min(3);
-    format!("{}{}", size >> (10 * power), ["", "KB", "MB", "GB"][power as usize])
-}
-
-/// The seconds that give the maximum, the average and the minimum throughput.
-fn summary(seconds: &[f64]) -> [(&'static str, f64); 3] {
-    let all = || seconds.iter().copied();
-    let mean = all().sum::<f64>() / seconds.len() as f64;
-    [("Maximum", all().fold(mean, f64::min)), ("Average", mean), ("Minimum", all().fold(mean, f64::max))]
 }

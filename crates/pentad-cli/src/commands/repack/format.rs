@@ -11,8 +11,8 @@ use pentad_format::file_space::{FileSpace, Strategy};
 use pentad_format::header::MessageKind;
 use pentad_format::{Bounds, Release};
 
-use crate::commands::stat::STRATEGY_NAMES;
-use crate::open::size;
+use crate::legacy::STRATEGY_NAMES;
+use crate::size::size;
 
 const SHAREABLE: [(&str, MessageKind); 5] = [
     ("dspace", MessageKind::DATASPACE),
@@ -135,6 +135,7 @@ impl Format {
             return Ok(());
         };
         let mut source = std::fs::File::open(name).with_context(|| name.display().to_string())?;
+        // A read into no room would pass for the end of the file.
         buffer.push(0);
         while let len @ 1.. = source.read(&mut buffer)? {
             ensure!(offset + len as u64 <= output.user_block(), "{} does not fit in the user block", name.display());

@@ -23,7 +23,8 @@ use self::recast::Recaster;
 use self::rules::{Rule, Rules};
 use crate::console::{self, Output};
 use crate::legacy::Legacy;
-use crate::open::{TwoFiles, size};
+use crate::open::TwoFiles;
+use crate::size::size;
 
 /// Room for the chunks that are being compressed. Few are read twice.
 const CHUNK_CACHE: usize = 128 << 20;

@@ -12,12 +12,9 @@ use clap::value_parser;
 
 use self::census::Census;
 use self::sections::Report;
-use crate::console::{Output, printable};
+use crate::console::{Name, Output, Text};
 use crate::legacy::Legacy;
 use crate::open::OneFile;
-
-/// libhdf5's names for the strategies, in their order.
-pub const STRATEGY_NAMES: [&str; 4] = ["FSM_AGGR", "PAGE", "AGGR", "NONE"];
 
 #[derive(clap::Args)]
 #[command(args_override_self = true, after_help = "With no section chosen, it prints all but -G and -D.")]
@@ -82,7 +79,7 @@ pub fn run(options: &Options) -> Result<ExitCode> {
         return Ok(code);
     }
     let (file, mut out) = (options.storage.open(&options.name.clone().unwrap_or_default())?, Output::stdout()?);
-    out.write_all(&[b"Filename: ", &*printable(file.name().as_os_str().as_encoded_bytes()), b"\n"].concat())?;
+    out.write_all(&("Filename: ", Name(file.name().as_os_str().as_encoded_bytes()), "\n").to_bytes())?;
     let census = Census::take(&file)?;
 
     let (chosen, is_all) = (&options.sections, options.sections == Sections::default());

@@ -8,6 +8,7 @@ use pentad_engine::IndexSize;
 
 use super::census::{Census, Histogram, Objects};
 use crate::console::Output;
+use crate::legacy::STRATEGY_NAMES;
 
 pub struct Report<'a> {
     pub census: &'a Census,
@@ -160,7 +161,7 @@ impl Report<'_> {
 
     pub fn summary(&mut self) -> Result<()> {
         let (it, out) = (self.census, &mut *self.out);
-        let strategy = super::STRATEGY_NAMES[it.file_space.strategy as usize];
+        let strategy = STRATEGY_NAMES[it.file_space.strategy as usize];
         writeln!(out, "File space management strategy: H5F_FSPACE_STRATEGY_{strategy}")?;
         writeln!(out, "File space page size: {} bytes\nSummary of file space information:", it.file_space.page_size)?;
         writeln!(out, "  File metadata: {} bytes\n  Raw data: {} bytes", it.metadata(), it.raw)?;

@@ -9,8 +9,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail, ensure};
 
 use self::sweep::{Bench, Sweep};
-use super::positive_size;
 use crate::console::Output;
+use crate::size::positive_size;
 
 const AFTER_HELP: &str = "\
 Efficiency is the bytes that a sweep needs, divided by those that pass through the dataset's filters. At best it is 1.

@@ -9,16 +9,17 @@ use std::env;
 use std::iter::successors;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use pentad_mpi::mpi::topology::{Color, Communicator as _};
 use pentad_mpi::{Communicator, Mpi};
 
 use self::pattern::Pattern;
 use self::trial::Trial;
-use super::positive_size;
-use crate::console::{self, Output};
+use crate::console::Output;
+use crate::legacy;
 use crate::mpi::World;
 use crate::ranks::agree;
+use crate::size::{positive_size, size};
 
 const AFTER_HELP: &str = "\
 Sizes count bytes, and may end in K, M or G. HDF5_PARAPREFIX names the folder for the files; HDF5_NOCLEANUP keeps
@@ -77,7 +78,7 @@ pub struct Options {
     #[arg(short, long, value_parser = positive_size, default_value = "1", value_name = "SIZE")]
     align: u64,
     /// Align only objects of this size or more.
-    #[arg(short = 'T', long, value_parser = crate::open::size, default_value = "1", value_name = "SIZE")]
+    #[arg(short = 'T', long, value_parser = size, default_value = "1", value_name = "SIZE")]
     threshold: u64,
     /// Do not time reading.
     #[arg(short, long)]
@@ -168,13 +169,13 @@ impl<'a> Plan<'a> {
 
 pub fn run(options: &Options) -> Result<()> {
     if options.version {
-        return console::print_version("h5perf").map(drop);
+        return legacy::print_version("h5perf");
     }
     let World { ranks: all, universe } = &World::start()?;
     let begun = Plan::new(options, all.size() as u64).and_then(|plan| {
         let mut out = match &options.output {
-            _ if all.rank() > 0 => Output::new(None),
-            Some(path) => Output::new(Some(std::fs::File::create(path).with_context(|| path.display().to_string())?)),
+            _ if all.rank() > 0 => Output::discard(),
+            Some(path) => Output::create(path)?,
             None => Output::stdout()?,
         };
         report::parameters(&mut out, &plan).map(|()| (plan, out))

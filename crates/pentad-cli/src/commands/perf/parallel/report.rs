@@ -6,11 +6,12 @@ use anyhow::Result;
 
 use super::trial::Times;
 use super::{Api, Pattern, Plan};
-use crate::commands::perf::{MEGABYTE, size, summary};
+use crate::commands::perf::figures::{MEGABYTE, print_throughputs, print_title, summary, with_unit};
 use crate::console::Output;
+use crate::legacy::RELEASE;
 
 fn shape(dims: &[u64]) -> String {
-    dims.iter().map(|&dim| size(dim)).collect::<Vec<_>>().join("x")
+    dims.iter().map(|&dim| with_unit(dim)).collect::<Vec<_>>().join("x")
 }
 
 pub fn parameters(out: &mut Output, plan: &Plan) -> Result<()> {
@@ -19,7 +20,11 @@ pub fn parameters(out: &mut Output, plan: &Plan) -> Result<()> {
     let ends = [0, 1].map(|end| of(plan.processes[end], plan.buffers[end]));
     let range = |describe: &dyn Fn(&Pattern) -> String| ends.each_ref().map(describe).join(":");
     let either = |is_first, first: &str, second: &str| if is_first { first } else { second }.to_owned();
-    let each = if options.geometry { range(&|it| size(it.dataset_bytes() / it.processes)) } else { size(plan.share) };
+    let each = if options.geometry {
+        range(&|it| with_unit(it.dataset_bytes() / it.processes))
+    } else {
+        with_unit(plan.share)
+    };
     let lines = [
         ("IO API", plan.apis.iter().map(|&api| ["posix ", "mpiio ", "phdf5 "][api as usize]).collect()),
         ("Number of files", options.num_files.to_string()),
@@ -28,7 +33,7 @@ pub fn parameters(out: &mut Output, plan: &Plan) -> Result<()> {
         ("Number of processes", range(&|it| it.processes.to_string())),
         ("Number of bytes per process per dataset", each),
         ("Size of dataset(s)", range(&|it| shape(&it.dims()))),
-        ("File size", range(&|it| size(it.dataset_bytes().saturating_mul(options.num_dsets)))),
+        ("File size", range(&|it| with_unit(it.dataset_bytes().saturating_mul(options.num_dsets)))),
         ("Transfer buffer size", range(&|it| shape(&it.buffer_dims()))),
         ("Block size", shape(&vec![plan.block; ends[0].dims().len()])),
         ("Block Pattern in Dataset", either(options.interleaved, "Interleaved", "Contiguous")),
@@ -38,7 +43,7 @@ pub fn parameters(out: &mut Output, plan: &Plan) -> Result<()> {
         ("Data storage method in HDF5", either(options.chunk, "Chunked", "Contiguous")),
         ("Env HDF5_PARAPREFIX", std::env::var("HDF5_PARAPREFIX").unwrap_or("not set".into())),
     ];
-    writeln!(out, "HDF5 Library: Version 2.2.0\nrank 0: ==== Parameters ====")?;
+    writeln!(out, "HDF5 Library: Version {RELEASE}\nrank 0: ==== Parameters ====")?;
     lines.iter().try_for_each(|(name, value)| writeln!(out, "rank 0: {name}={value}"))?;
     writeln!(out, "rank 0: Dumping MPI Info Object (up to 1024 bytes per item):")?;
     match hints.len() {
@@ -75,23 +80,15 @@ pub fn results(out: &mut Output, plan: &Plan, pattern: &Pattern, api: Api, trial
         let titles = [("Raw Data ", ""), ("", ""), ("", " Open-Close"), ("", " File Open"), ("", " File Close")];
         let shown = titles.into_iter().enumerate().zip([plan.debugs("r"), true, true, shows_times, shows_times]);
         for ((phase, (before, after)), _) in shown.filter(|(_, is_shown)| *is_shown) {
-            let extremes = trials.iter().map(|trial| trial[direction][phase]);
-            if plan.debugs("3") || plan.debugs("4") {
-                writeln!(out, "{:12}{before}{name}{after} details:", "")?;
-                for (iteration, [least, most]) in (1..).zip(extremes.clone()) {
-                    writeln!(out, "{:16}Iteration {iteration}:", "")?;
-                    writeln!(out, "{0:20}Minimum Time: {least:.2}s\n{0:20}Maximum Time: {most:.2}s", "")?;
+            let extremes = Vec::from_iter(trials.iter().map(|trial| trial[direction][phase]));
+            print_title(out, &format!("{before}{name}{after}"), &extremes, plan.debugs("3") || plan.debugs("4"))?;
+            let slowest = Vec::from_iter(extremes.iter().map(|&[_, most]| most));
+            if after.starts_with(" File") {
+                for (label, (_, seconds)) in ["Minimum", "Average", "Maximum"].into_iter().zip(summary(&slowest)) {
+                    writeln!(out, "{:16}{label} Accumulated Time using {files} file(s): {seconds:7.5} s", "")?;
                 }
-            }
-            writeln!(out, "{:12}{before}{name}{after} ({} iteration(s)):", "", trials.len())?;
-            let summary = summary(&extremes.map(|[_, most]| most).collect::<Vec<_>>());
-            for ((label, seconds), (opposite, _)) in summary.into_iter().zip(summary.into_iter().rev()) {
-                if after.starts_with(" File") {
-                    writeln!(out, "{:16}{opposite} Accumulated Time using {files} file(s): {seconds:7.5} s", "")?;
-                } else {
-                    let time = if shows_times { format!(" ({seconds:7.3} s)") } else { String::new() };
-                    writeln!(out, "{:16}{label} Throughput: {:6.2} MB/s{time}", "", megabytes / seconds)?;
-                }
+            } else {
+                print_throughputs(out, megabytes, &slowest, shows_times)?;
             }
         }
     }

@@ -6,12 +6,14 @@ mod trial;
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde::Serialize;
 
 use self::trial::Trial;
-use super::{positive_size, volume};
-use crate::console::{self, Output};
+use super::volume;
+use crate::console::Output;
+use crate::legacy;
+use crate::size::{positive_size, size};
 
 const AFTER_HELP: &str = "\
 Sizes count bytes, and may end in K, M or G. HDF5_PREFIX names the folder for the files; HDF5_NOCLEANUP keeps them.
@@ -46,16 +48,16 @@ pub struct Options {
     #[arg(value_parser = ["sec2", "stdio", "core", "split", "multi", "family", "direct"])]
     driver: String,
     /// Make a paged file, with pages of this size.
-    #[arg(short = 'G', long, value_parser = crate::open::size, default_value = "0", hide_default_value = true, value_name = "SIZE")]
+    #[arg(short = 'G', long, value_parser = size, default_value = "0", hide_default_value = true, value_name = "SIZE")]
     page_size: u64,
     /// The size of a paged file's page buffer.
-    #[arg(short = 'b', long, value_parser = crate::open::size, default_value = "0", hide_default_value = true, value_name = "SIZE")]
+    #[arg(short = 'b', long, value_parser = size, default_value = "0", hide_default_value = true, value_name = "SIZE")]
     page_buffer_size: u64,
     /// Start objects at multiples of this.
     #[arg(short, long, value_parser = positive_size, default_value = "1", value_name = "SIZE")]
     align: u64,
     /// Align only objects of this size or more.
-    #[arg(short = 'T', long, value_parser = crate::open::size, default_value = "1", value_name = "SIZE")]
+    #[arg(short = 'T', long, value_parser = size, default_value = "1", value_name = "SIZE")]
     threshold: u64,
     /// How often to run each test.
     #[arg(short, long, alias = "num-iterations", value_parser = positive_size, default_value = "1", value_name = "N")]
@@ -158,11 +160,11 @@ impl Options {
 
 pub fn run(options: &Options) -> Result<()> {
     if options.version {
-        return console::print_version("h5perf_serial").map(drop);
+        return legacy::print_version("h5perf_serial");
     }
     let plan = options.plan()?;
     let mut out = match &options.output {
-        Some(path) => Output::new(Some(std::fs::File::create(path).with_context(|| path.display().to_string())?)),
+        Some(path) => Output::create(path)?,
         None => Output::stdout()?,
     };
     let trials = |api| (0..plan.iterations).map(|_| Trial::run(&plan, api)).collect::<Result<Vec<_>>>();

@@ -7,8 +7,9 @@ use serde_json::{Value, json};
 
 use super::trial::{Times, Trial};
 use super::{Api, Options, Plan};
-use crate::commands::perf::{MEGABYTE, size, summary};
+use crate::commands::perf::figures::{MEGABYTE, print_throughputs, print_title, summary, with_unit};
 use crate::console::Output;
+use crate::legacy::RELEASE;
 
 /// One timing of every iteration.
 struct Series {
@@ -40,12 +41,12 @@ impl Series {
     }
 }
 
-fn throughput(plan: &Plan, seconds: f64) -> f64 {
-    plan.bytes as f64 / MEGABYTE / seconds
+fn megabytes(plan: &Plan) -> f64 {
+    plan.bytes as f64 / MEGABYTE
 }
 
 fn sizes(list: &[u64]) -> String {
-    list.iter().map(|&bytes| size(bytes) + " ").collect()
+    list.iter().map(|&bytes| with_unit(bytes) + " ").collect()
 }
 
 fn name(api: Api) -> &'static str {
@@ -53,7 +54,7 @@ fn name(api: Api) -> &'static str {
 }
 
 pub fn parameters(out: &mut Output, plan: &Plan) -> Result<()> {
-    writeln!(out, "HDF5 Library: Version 2.2.0\n==== Parameters ====")?;
+    writeln!(out, "HDF5 Library: Version {RELEASE}\n==== Parameters ====")?;
     writeln!(out, "IO API={}", plan.apis.iter().map(|&api| name(api).to_lowercase() + " ").collect::<String>())?;
     writeln!(out, "Number of iterations={}", plan.iterations)?;
     writeln!(out, "Dataset size={}\nTransfer buffer size={}", sizes(&plan.dataset_size), sizes(&plan.buffer_size))?;
@@ -79,7 +80,7 @@ pub fn parameters(out: &mut Output, plan: &Plan) -> Result<()> {
     let prefix = std::env::var_os("HDF5_PREFIX").unwrap_or_else(|| "not set".into());
     writeln!(out, "Env HDF5_PREFIX={}\n==== End of Parameters ====\n", prefix.display())?;
     writeln!(out, "Transfer Buffer Size (bytes): {}", plan.buffer_size.iter().product::<u64>())?;
-    writeln!(out, "File Size(MB): {:.2}", plan.bytes as f64 / MEGABYTE)?;
+    writeln!(out, "File Size(MB): {:.2}", megabytes(plan))?;
     Ok(out.flush()?)
 }
 
@@ -89,25 +90,16 @@ pub fn results(out: &mut Output, plan: &Plan, options: &Options, api: Api, trial
         writeln!(out, "data filename={}", trial.path.display())?;
     }
     for series in Series::all(trials).iter().filter(|series| !series.is_raw || options.debugs("r")) {
-        if options.debugs("3") || options.debugs("4") {
-            writeln!(out, "{:12}{} details:", "", series.title)?;
-            for (iteration, seconds) in (1..).zip(&series.seconds) {
-                writeln!(out, "{:16}Iteration {iteration}:", "")?;
-                writeln!(out, "{0:20}Minimum Time: {seconds:.2}s\n{0:20}Maximum Time: {seconds:.2}s", "")?;
-            }
-        }
-        writeln!(out, "{:12}{} ({} iteration(s)):", "", series.title, trials.len())?;
-        for (label, seconds) in summary(&series.seconds) {
-            let time = if options.debugs("t") { format!(" ({seconds:7.3} s)") } else { String::new() };
-            writeln!(out, "{:16}{label} Throughput: {:6.2} MB/s{time}", "", throughput(plan, seconds))?;
-        }
+        let extremes = Vec::from_iter(series.seconds.iter().map(|&seconds| [seconds; 2]));
+        print_title(out, &series.title, &extremes, options.debugs("3") || options.debugs("4"))?;
+        print_throughputs(out, megabytes(plan), &series.seconds, options.debugs("t"))?;
     }
     Ok(out.flush()?)
 }
 
 pub fn json(out: &mut Output, plan: &Plan, results: &[(Api, Vec<Trial>)]) -> Result<()> {
     let of_series = |series: Series| {
-        let [maximum, average, minimum] = summary(&series.seconds).map(|(_, seconds)| throughput(plan, seconds));
+        let [maximum, average, minimum] = summary(&series.seconds).map(|(_, seconds)| megabytes(plan) / seconds);
         let rates = json!({"maximum": maximum, "average": average, "minimum": minimum});
         (series.key, json!({"seconds": series.seconds, "mib_per_second": rates}))
     };

@@ -12,9 +12,10 @@ use anyhow::{Context, Result};
 use pentad_engine::Communicator;
 use pentad_mpi::Threads;
 
-use super::{positive_size, volume};
+use super::volume;
 use crate::console::Output;
 use crate::ranks::{Elsewhere, agree};
+use crate::size::positive_size;
 
 const AFTER_HELP: &str = "\
 Each iteration is a transaction in which every rank writes its block. Then each reads its own block and its
@@ -99,7 +100,7 @@ impl Options {
 fn run_rank(options: &Options, ranks: Arc<dyn Communicator>) -> Result<()> {
     let prepare = || {
         volume(&[ranks.size() as u64, options.rows_per_rank, options.columns, 8])?;
-        let out = if ranks.rank() == 0 { Output::stdout()? } else { Output::new(None) };
+        let out = if ranks.rank() == 0 { Output::stdout()? } else { Output::discard() };
         let is_due = ranks.rank() == 0 && options.file.is_none();
         let folder = is_due.then(|| tempfile::Builder::new().prefix("pentad-tiers-").tempdir_in("."));
         Ok((out, folder.transpose().context("the working directory")?))

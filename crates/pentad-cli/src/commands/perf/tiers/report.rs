@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::Result;
 
 use super::Options;
-use crate::commands::perf::{MEGABYTE, summary};
+use crate::commands::perf::figures::{MEGABYTE, summary};
 
 /// Each step's name, the bytes that it moves on all ranks together, and the slowest rank's seconds in each iteration.
 #[derive(Default)]
