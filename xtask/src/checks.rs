@@ -29,12 +29,8 @@ pub fn lint(shell: &Shell) -> Result<()> {
     let scripts: Vec<&str> = listing.lines().collect();
     let sources: Vec<&str> = scripts.iter().copied().filter(|path| !path.contains("tests/")).collect();
     let python = pentad_testkit::python_tools().get_program().to_owned();
-    if !scripts.is_empty() {
-        cmd!(shell, "{python} -m ruff check --line-length 120 {scripts...}").run()?;
-    }
-    if !sources.is_empty() {
-        cmd!(shell, "{python} -m mypy --strict --ignore-missing-imports {sources...}").run()?;
-    }
+    cmd!(shell, "{python} -m ruff check --line-length 120 {scripts...}").run()?;
+    cmd!(shell, "{python} -m mypy --strict --ignore-missing-imports {sources...}").run()?;
     Ok(())
 }
 
@@ -56,9 +52,10 @@ pub fn conformance(shell: &Shell, options: &Conformance) -> Result<()> {
     dist::build(shell, &options.dist)?;
     // The tests mostly run the dist, so only the full sizes repay optimising them too.
     let (profile, filters) = (if options.full { &options.dist.profile } else { "dev" }, &options.filters);
+    let corpus = options.corpus.as_ref().map(std::path::absolute).transpose()?;
     let full = options.full.then_some("--features=full");
     cmd!(shell, "cargo test --profile {profile} -p pentad-conformance {full...} -- --show-output {filters...}")
-        .envs(options.corpus.iter().map(std::path::absolute).flat_map(|path| Some(("PENTAD_CORPUS", path.ok()?))))
+        .envs(corpus.map(|path| ("PENTAD_CORPUS", path)))
         .run()?;
     Ok(())
 }

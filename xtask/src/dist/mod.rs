@@ -5,7 +5,7 @@ mod library;
 mod packages;
 
 use std::os::unix::fs::symlink;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 pub use library::{install as install_library, write_docs};
@@ -36,32 +36,23 @@ fn built(profile: &str) -> PathBuf {
     target().join(if profile == "dev" { "debug" } else { profile })
 }
 
-pub fn build(shell: &Shell, options: &Options) -> Result<()> {
-    if options.mpi {
-        return build_parallel(shell, &options.profile);
+pub fn build(shell: &Shell, Options { profile, no_packages, mpi }: &Options) -> Result<()> {
+    let packages = ["-p", "pentad-cli", "-p", "pentad-capi"];
+    if *mpi {
+        // Remote storage would double the time of the build.
+        let features = ["--no-default-features", "--features", "pentad-cli/mpi,pentad-capi/mpi"];
+        let status = Mpi::on_path().cargo("build", profile).args(packages).args(features).status()?;
+        ensure!(status.success(), "the build for MPI failed");
+    } else {
+        cmd!(shell, "cargo build --profile {profile} {packages...}").run()?;
     }
-    let (profile, dist) = (&options.profile, pentad_testkit::dist());
-    cmd!(shell, "cargo build --profile {profile} -p pentad-cli -p pentad-capi").run()?;
+    let (built, dist) = (built(profile), if *mpi { dist_mpi() } else { pentad_testkit::dist() });
     shell.remove_path(&dist)?;
-    library::install(shell, &built(profile), &dist, false)?;
-    install_commands(shell, &built(profile), &shell.create_dir(dist.join("bin"))?)?;
-    if options.no_packages { Ok(()) } else { packages::build(shell) }
-}
-
-fn build_parallel(shell: &Shell, profile: &str) -> Result<()> {
-    let (mut cargo, dist) = (Mpi::on_path().cargo("build", profile), dist_mpi());
-    cargo.args(["-p", "pentad-cli", "-p", "pentad-capi", "--features", "pentad-cli/mpi,pentad-capi/mpi"]);
-    // Remote storage would double the time of the build.
-    cargo.arg("--no-default-features");
-    ensure!(cargo.status()?.success(), "the build for MPI failed");
-    shell.remove_path(&dist)?;
-    library::install(shell, &built(profile), &dist, true)?;
+    library::install(shell, &built, &dist, *mpi)?;
     let bin = shell.create_dir(dist.join("bin"))?;
-    install_commands(shell, &built(profile), &bin)?;
-    Ok(PARALLEL_TOOLS.iter().try_for_each(|tool| symlink("pentad", bin.join(tool)))?)
-}
-
-fn install_commands(shell: &Shell, built: &Path, bin: &Path) -> Result<()> {
-    shell.copy_file(built.join("pentad"), bin)?;
-    Ok(TOOLS.iter().try_for_each(|tool| symlink("pentad", bin.join(tool)))?)
+    shell.copy_file(built.join("pentad"), &bin)?;
+    for tool in TOOLS.iter().chain(PARALLEL_TOOLS.iter().filter(|_| *mpi)) {
+        symlink("pentad", bin.join(tool))?;
+    }
+    if *mpi || *no_packages { Ok(()) } else { packages::build(shell) }
 }
