@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 
 use pentad_testkit::{Peer, dist, output};
 
-use crate::drop_in::{build, source};
+use crate::support::{build, source};
 
 #[test]
 fn deep_trees_need_little_stack_and_memory() {

@@ -17,3 +17,4 @@ mod quickstart;
 mod read;
 mod rewrite;
 mod storage;
+mod support;

@@ -15,7 +15,7 @@ use pentad_damage::{damage, mend_checksums};
 use pentad_testkit::{corpus_files, dist, target};
 
 use self::watch::{Tally, watch};
-use crate::drop_in::{build, source};
+use crate::support::{built_on, our_tool, source};
 
 const COPIES: u64 = if cfg!(feature = "full") { 100_000 } else { 400 };
 
@@ -81,7 +81,7 @@ fn try_copy(number: u64, originals: &[Original], (reader, folder): (&Path, &Path
     let copy = folder.join(original.path.file_name().unwrap());
     fs::write(&copy, original.damaged(&mut random)).unwrap();
     let tool = |line: &str| {
-        let mut command = Command::new(dist().join("bin/pentad"));
+        let mut command = our_tool("pentad");
         command.args(line.split(' '));
         command
     };
@@ -104,8 +104,7 @@ fn damaged_copies_end_well() {
         first.parse().unwrap()..end.parse().unwrap()
     });
     let (folder, originals) = (tempfile::tempdir().unwrap(), corpus_files().into_iter().filter_map(Original::load));
-    let (reader, originals) = (folder.path().join("reader"), Vec::from_iter(originals));
-    build(Command::new("cc"), &source("damaged.c"), &dist(), &["hdf5_hl", "hdf5"], &reader);
+    let (reader, originals) = (built_on(&dist(), &source("damaged.c"), folder.path()), Vec::from_iter(originals));
 
     let (left, tally) = (Mutex::new(numbers.clone()), Mutex::new(Tally::default()));
     let work = || {

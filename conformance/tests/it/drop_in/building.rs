@@ -4,7 +4,8 @@ use std::process::Command;
 
 use pentad_testkit::{dist, output};
 
-use super::{assert_only_ours, source};
+use super::assert_only_ours;
+use crate::support::source;
 
 #[track_caller]
 fn assert_runs(program: &std::path::Path) {

@@ -1,11 +1,11 @@
 //! Other people's programs on our library, and how the library behaves in a process.
 
-use std::path::Path;
 use std::process::Command;
 
 use pentad_testkit::{Peer, corpus, dist, output, shared, workspace};
 
-use super::{build, on_pentad, python_on_pentad, source};
+use super::{on_pentad, python_on_pentad};
+use crate::support::{built_on, our_tool, source};
 
 #[test]
 fn files_survive_kills_forks_and_exits() {
@@ -42,7 +42,7 @@ fn c_has_checksums_that_no_copy_by_libhdf5_passes_for_its_own() {
     let folder = tempfile::tempdir().unwrap();
     let program = built_on(&dist(), &source("checksums.c"), folder.path());
     assert_eq!(output(Command::new(program).current_dir(&folder)), "3 4\n");
-    let check = |name| output(Command::new(dist().join("bin/pentad")).current_dir(&folder).args(["check", name]));
+    let check = |name| output(our_tool("pentad").current_dir(&folder).args(["check", name]));
     for peer in [Peer::Serial, Peer::Old] {
         for (tool, line) in [("h5repack", "a.h5 b.h5"), ("h5copy", "-i a.h5 -o b.h5 -s x -d x")] {
             output(peer.command(tool).current_dir(&folder).args(line.split(' ')));
@@ -58,7 +58,7 @@ fn c_has_checksums_that_no_copy_by_libhdf5_passes_for_its_own() {
 fn pips_h5py_runs_on_pentad() {
     let folder = tempfile::tempdir().unwrap();
     let python = || {
-        let mut command = Command::new(dist().join("bin/pentad"));
+        let mut command = our_tool("pentad");
         command.current_dir(&folder).args(["run", "--"]).arg(pentad_testkit::python().get_program());
         command
     };
@@ -95,13 +95,6 @@ fn h5py_reads_a_fill_value_that_holds_strings() {
     let pythons = [Peer::Serial.command("python"), on_pentad(&Peer::Serial.prefix().join("bin/python"))];
     let [theirs, ours] = pythons.map(|mut python| output(python.args(["-c", script]).arg(&path)));
     assert_eq!(ours, theirs);
-}
-
-/// Builds a program on the headers and the library under `prefix`.
-fn built_on(prefix: &Path, source: &Path, folder: &Path) -> std::path::PathBuf {
-    let program = folder.join("program");
-    build(Command::new("cc"), source, prefix, &["hdf5_hl", "hdf5", "m"], &program);
-    program
 }
 
 #[test]

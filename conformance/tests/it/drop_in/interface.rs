@@ -7,7 +7,7 @@ use std::process::Command;
 
 use pentad_testkit::{Peer, dist, output, shared};
 
-use super::build;
+use crate::support::build;
 
 const INCLUDES: &str = "#include <hdf5.h>\n#include <hdf5_hl.h>\n#include <string.h>\n";
 

@@ -10,37 +10,17 @@ mod suites;
 mod swmr;
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
-use pentad_testkit::{Peer, dist, output, workspace};
+use pentad_testkit::{Peer, dist, output};
 
-/// One of the programs in `tests/programs`.
-pub fn source(name: &str) -> PathBuf {
-    workspace().join("conformance/tests/programs").join(name)
-}
-
-/// Builds `source` on the libhdf5 under `prefix`, with `libraries` such as `hdf5_hl`.
-pub fn build(mut compiler: Command, source: &Path, prefix: &Path, libraries: &[&str], program: &Path) {
-    let lib = prefix.join("lib");
-    compiler
-        .arg("-fdiagnostics-plain-output")
-        .arg(source)
-        .arg("-o")
-        .arg(program)
-        .arg("-I")
-        .arg(prefix.join("include"))
-        .arg("-L")
-        .arg(&lib);
-    output(
-        compiler.arg(format!("-Wl,-rpath,{}", lib.display())).args(libraries.iter().map(|name| format!("-l{name}"))),
-    );
-}
+use crate::support::{our_tool, source};
 
 /// A command that runs `program` on our library. A program that would load libhdf5 as well is refused.
 fn on_pentad(program: &Path) -> Command {
     let run = |arguments: &[&str]| {
-        let mut command = Command::new(dist().join("bin/pentad"));
+        let mut command = our_tool("pentad");
         command.args(["run", "--"]).args(arguments).arg(program);
         command
     };

@@ -3,12 +3,13 @@
 use std::path::Path;
 use std::process::Command;
 
-use pentad_testkit::{Peer, corpus, dist, output};
+use pentad_testkit::{Peer, corpus, output};
 
-use super::{assert_only_ours, build, on_pentad, python_on_pentad, source};
+use super::{assert_only_ours, on_pentad, python_on_pentad};
+use crate::support::{build, our_tool, source};
 
 fn ours(tool: &str) -> Command {
-    let mut command = Command::new(dist().join("bin").join(tool));
+    let mut command = our_tool(tool);
     command.env("HDF5_PLUGIN_PATH", Peer::Serial.plugins());
     command
 }

@@ -4,7 +4,8 @@ use std::process::Command;
 
 use pentad_testkit::Peer;
 
-use super::{assert_agrees, build, python_on_pentad, source};
+use super::{assert_agrees, python_on_pentad};
+use crate::support::{build, source};
 
 #[track_caller]
 fn agree(compiler: Command, name: &str, libraries: &[&str]) {

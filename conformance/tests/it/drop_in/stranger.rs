@@ -2,10 +2,11 @@
 
 use std::process::Command;
 
-use pentad_testkit::{Peer, dist, output};
+use pentad_testkit::{Peer, output};
 
-use super::{python_on_pentad, source};
+use super::python_on_pentad;
 use crate::storage::servers::Server;
+use crate::support::{our_tool, source};
 
 const COMMANDS: [&str; 7] = [
     "ls -rdv --follow-symlinks stranger.h5",
@@ -30,7 +31,7 @@ fn a_file_chooses_no_url_and_no_library() {
 
     assert_eq!(python_on_pentad("stranger.py", folder, &[]), "done\n");
     for line in COMMANDS {
-        let done = Command::new(dist().join("bin/pentad")).args(line.split(' ')).current_dir(folder).output().unwrap();
+        let done = our_tool("pentad").args(line.split(' ')).current_dir(folder).output().unwrap();
         assert!(matches!(done.status.code(), Some(0..=2)) && !done.stderr.starts_with(b"error:"), "{line}: {done:?}");
     }
     assert_eq!(server.requests(), [""; 0]);

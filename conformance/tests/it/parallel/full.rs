@@ -3,9 +3,10 @@
 use std::path::Path;
 use std::process::Command;
 
-use pentad_testkit::{Peer, dist_mpi, output, workspace};
+use pentad_testkit::{Peer, dist_mpi, output};
 
 use super::Build;
+use crate::support::source;
 
 /// Runs all that does not need libhdf5.
 fn run_suite(build: &Build, launcher: &dyn Fn(&Path) -> Command) {
@@ -31,9 +32,7 @@ fn the_suite_passes_across_network_namespaces() {
     run_suite(&build, &|folder| {
         let mut command = Command::new("unshare");
         command.args(["--map-root-user", "--net", "--mount", "bash"]).current_dir(folder);
-        command
-            .arg(workspace().join("conformance/tests/programs/namespaces.sh"))
-            .arg(Peer::Mpich.prefix().join("bin/mpiexec"));
+        command.arg(source("namespaces.sh")).arg(Peer::Mpich.prefix().join("bin/mpiexec"));
         command
     });
 }

@@ -14,6 +14,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use pentad_testkit::{Mpi, Peer, dist_mpi, output, target, workspace};
 use tempfile::{TempDir, tempdir};
 
+use crate::support::source;
+
 const FILES: [&str; 4] = ["datasets.h5", "compact.h5", "chunked.h5", "tree.h5"];
 
 /// Our parallel build for one MPI. Tests take turns with it, since ranks that wait keep a core busy.
@@ -67,7 +69,7 @@ impl Build {
         let (program, lib) =
             (self.folder(&prefix.file_name().unwrap().to_string_lossy()).join(name), prefix.join("lib"));
         let mut compiler = self.mpi.mpicc();
-        compiler.args(["-Wall", "-Werror"]).arg(workspace().join(format!("conformance/tests/programs/{name}.c")));
+        compiler.args(["-Wall", "-Werror"]).arg(source(&format!("{name}.c")));
         // The wrapper's own folders, which may hold libhdf5, must come after these.
         compiler.arg("-iquote").arg(prefix.join("include")).arg(lib.join("libhdf5.so")).arg("-o").arg(&program);
         output(&mut compiler);

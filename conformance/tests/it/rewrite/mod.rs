@@ -10,7 +10,9 @@ use std::process::Command;
 use std::sync::Mutex;
 
 use pentad_engine::pool;
-use pentad_testkit::{Peer, corpus_files, dist};
+use pentad_testkit::{Peer, corpus_files};
+
+use crate::support::our_tool;
 
 /// How a run ended.
 #[derive(Debug)]
@@ -35,7 +37,7 @@ impl Run {
 
 /// Runs our `tool`, under libhdf5's name for it.
 fn ours(tool: &str, folder: &Path, args: &[&str]) -> Run {
-    Run::of(Command::new(dist().join("bin").join(tool)), folder, args)
+    Run::of(our_tool(tool), folder, args)
 }
 
 fn theirs(tool: &str, folder: &Path, args: &[&str]) -> Run {

@@ -7,11 +7,12 @@ mod tools;
 
 use std::fs;
 use std::path::Path;
-use std::process::Command;
 
 use pentad::driver::DriverSpec;
 use pentad::{File, Result};
-use pentad_testkit::{Peer, corpus, dist, output};
+use pentad_testkit::{Peer, corpus, output};
+
+use crate::support::our_tool;
 
 /// The corpus's files in several members or in pages, with their drivers.
 const FILES: [(&str, &str); 12] = [
@@ -82,7 +83,7 @@ fn the_corpus_reads_right_and_both_libraries_change_it() -> Result<()> {
             assert!(report.is_sound() && ours == theirs, "{name}: {report}\n{ours:?}\n{theirs:?}");
         };
         // With no driver named, the command finds it.
-        output(Command::new(dist().join("bin/pentad")).arg("dump").arg(&source));
+        output(our_tool("pentad").arg("dump").arg(&source));
         take_turn(&path, "first");
         options.open_rw(&path)?.new_dataset_builder().with_data(&[1.5; 5000]).chunk(100).create("ours")?;
         take_turn(&path, "second");

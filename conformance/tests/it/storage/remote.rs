@@ -1,13 +1,14 @@
 //! Files on servers. Every request goes to loopback, with keys that the test gives or with none.
 
 use std::fs;
-use std::process::{Command, Output};
+use std::process::Output;
 
 use pentad::driver::{Credentials, RemoteSpec};
 use pentad::{File, Order, Result};
 use pentad_testkit::{Peer, output};
 
 use super::servers::{KEY_ID, SECRET, Server, wait_until};
+use crate::support::our_tool;
 
 fn values(count: usize) -> Vec<u32> {
     (0..count as u32).collect()
@@ -42,7 +43,7 @@ fn assert_fails<T>(outcome: Result<T>, words: &str) {
 
 /// Runs the command with no settings but these.
 fn command(arguments: &[&str], variables: &[(&str, &str)]) -> Output {
-    let mut command = Command::new(pentad_testkit::dist().join("bin/pentad"));
+    let mut command = our_tool("pentad");
     command.args(arguments).env_clear().env("HOME", "/nonexistent").envs(variables.iter().copied()).output().unwrap()
 }
 

@@ -7,9 +7,7 @@ use std::process::Command;
 use pentad::File;
 use pentad_testkit::{Peer, dist, output, shared};
 
-fn ours(program: &str) -> Command {
-    Command::new(dist().join("bin").join(program))
-}
+use crate::support::{built_on, our_tool};
 
 fn names(folder: &Path) -> Vec<String> {
     let mut names =
@@ -28,8 +26,8 @@ fn perf_serial_gives_the_report_and_the_files_of_h5perf_serial() {
     ];
     let cases = drivers.iter().flat_map(|&driver| shapes.map(|shape| (driver, shape)));
     for (driver, options) in cases {
-        let [(theirs, expected), (mine, report)] =
-            [Peer::Serial.command("h5perf_serial"), ours("h5perf_serial")].map(|mut command| {
+        let [(theirs, expected), (mine, report)] = [Peer::Serial.command("h5perf_serial"), our_tool("h5perf_serial")]
+            .map(|mut command| {
                 let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
                 command.args(["-v", driver]).args(options.split(' ')).current_dir(&folder).env("HDF5_NOCLEANUP", "1");
                 let report = output(command.env("HDF5_PREFIX", ".").env("USER", "me"));
@@ -53,7 +51,7 @@ fn perf_serial_gives_the_report_and_the_files_of_h5perf_serial() {
             .find(|(its, _)| *its == driver)
             .map_or("#sio_tmp.h5", |found| found.1);
         let [of_mine, of_theirs] =
-            [(Peer::Serial.command("h5dump"), &mine), (ours("h5dump"), &theirs)].map(|(mut dump, folder)| {
+            [(Peer::Serial.command("h5dump"), &mine), (our_tool("h5dump"), &theirs)].map(|(mut dump, folder)| {
                 let header = output(dump.args(["-f", driver, "-b", "-o", "bytes", name]).current_dir(folder));
                 (header, fs::read(folder.join("bytes")).unwrap())
             });
@@ -69,7 +67,7 @@ fn perf_serial_verifies_cleans_up_and_prints_json() {
         for shape in
             ["-e 1200,1000 -x 100,50", "-e 6,8,10,12 -x 3,2,5,4 -r 2,4,1,3 -c 4,4,4,4 -t"].into_iter().chain(paged)
         {
-            let mut command = ours("pentad");
+            let mut command = our_tool("pentad");
             command.args(["perf", "serial", "--verify", "--json", "-v", driver]).args(shape.split(' '));
             let report: serde_json::Value = serde_json::from_str(&output(command.current_dir(&folder))).unwrap();
             assert!(report["results"]["hdf5"]["read_open_close"]["seconds"][0].as_f64().unwrap() > 0.0);
@@ -80,22 +78,10 @@ fn perf_serial_verifies_cleans_up_and_prints_json() {
 
 #[test]
 fn no_row_of_perf_chunks_is_below_that_of_chunk_c() {
-    let (folder, prefix) = (tempfile::tempdir().unwrap(), Peer::Serial.prefix());
-    let mut compile = Command::new("cc");
-    compile
-        .arg(shared().join("reference/chunk.c"))
-        .arg("-I")
-        .arg(prefix.join("include"))
-        .arg("-L")
-        .arg(prefix.join("lib"));
-    output(
-        compile
-            .args(["-lhdf5", "-o", "chunk"])
-            .arg(format!("-Wl,-rpath,{}/lib", prefix.display()))
-            .current_dir(&folder),
-    );
-    let theirs = output(Command::new(folder.path().join("chunk")).current_dir(&folder));
-    let mine = output(ours("pentad").args(["perf", "chunks"]).current_dir(&folder));
+    let folder = tempfile::tempdir().unwrap();
+    let program = built_on(&Peer::Serial.prefix(), &shared().join("reference/chunk.c"), folder.path());
+    let theirs = output(Command::new(program).current_dir(&folder));
+    let mine = output(our_tool("pentad").args(["perf", "chunks"]).current_dir(&folder));
     let rows = |table: &str| {
         let row = |line: &str| {
             line.rsplit_once(' ').map(|(label, figure)| (label.to_owned(), figure.parse::<f64>().unwrap()))
@@ -121,8 +107,9 @@ fn advice_can_be_followed_and_its_figures_are_what_reads_take() -> pentad::Resul
     file.new_dataset_builder().with_data(&maps).chunk((1, 60, 80)).deflate(1).create("it's")?;
     file.close()?;
     for (name, is_best) in [("my maps.h5", false), ("my maps-rechunked.h5", true)] {
-        let advice =
-            output(ours("pentad").args(["advise", name, "/it's", "--access", ":,1,1", "--json"]).current_dir(&folder));
+        let advice = output(
+            our_tool("pentad").args(["advise", name, "/it's", "--access", ":,1,1", "--json"]).current_dir(&folder),
+        );
         let advice: serde_json::Value = serde_json::from_str(&advice).unwrap();
         let data = File::open(folder.path().join(name))?.dataset("it's")?;
         data.read_slice_raw::<f32>(pentad::s![.., 0, 0])?;
