@@ -15,15 +15,21 @@ pub(crate) struct Hold {
     closed: bool,
 }
 
+/// Locks the file as `options` ask, and says whether a lock now keeps other writers out.
+pub(crate) fn lock(driver: &dyn Driver, options: &Options) -> Result<bool> {
+    if options.locking == Locking::Off {
+        return Ok(false);
+    }
+    match driver.lock(if options.writable { Lock::Exclusive } else { Lock::Shared })? {
+        Locked::Busy => Err(Error::InUse { writing: options.writable }),
+        Locked::Unsupported if options.locking == Locking::Required => Err(Error::NoLocks),
+        outcome => Ok(outcome != Locked::Unsupported),
+    }
+}
+
 impl Hold {
     pub fn take(driver: Arc<dyn Driver>, options: &Options) -> Result<Self> {
-        let lock = if options.writable { Lock::Exclusive } else { Lock::Shared };
-        let locked = options.locking != Locking::Off
-            && match driver.lock(lock)? {
-                Locked::Busy => return Err(Error::InUse { writing: options.writable }),
-                Locked::Unsupported if options.locking == Locking::Required => return Err(Error::NoLocks),
-                outcome => outcome != Locked::Unsupported,
-            };
+        let locked = lock(&*driver, options)?;
         Ok(Self { driver, process: Process::current(), locked: locked.into(), closed: false })
     }
 

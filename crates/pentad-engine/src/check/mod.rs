@@ -10,7 +10,6 @@ use std::collections::hash_map::Entry;
 use bstr::BString;
 use foldhash::{HashMap, HashSet};
 use pentad_format::Address;
-use pentad_format::superblock::DriverInfo;
 
 use self::chunks::Job;
 use self::ledger::Ledger;
@@ -160,10 +159,8 @@ impl Checker<'_> {
     fn superblock(&mut self, meta: &mut Meta) -> Result<()> {
         let visit = &mut self.ledger.of(FILE);
         visit(Kind::Superblock, 0, meta.superblock.size() as u64);
-        if let Some(address) = meta.superblock.driver_info {
-            let (mut source, prefix) = (meta.source(), DriverInfo::BLOCK_PREFIX as u64);
-            let size = DriverInfo::block_size(&mut source.read("driver information", address, prefix)?)?;
-            visit(Kind::Superblock, address, size as u64);
+        if let Some((address, size)) = meta.driver_block()? {
+            visit(Kind::Superblock, address, size);
         }
         object::extension_extents(meta, visit).map(drop)
     }

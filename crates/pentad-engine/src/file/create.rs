@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use pentad_format::Bounds;
 use pentad_format::superblock::{BTreeK, Superblock};
-use pentad_store::buffer::Buffer;
 use pentad_store::{Driver, Mode, Store};
 
 use super::commit::fence;
@@ -29,10 +28,8 @@ impl File {
 
     /// Creates a file in what `driver` holds, giving up its content.
     pub fn create_on(driver: Box<dyn Driver>, name: &Path, creation: &Creation, access: &Access) -> Result<Self> {
-        if access.has_buffer() && driver.traits().journal {
-            access.buffer.try_out(name).map_err(|error| Error::from(error).in_file(name))?;
-        }
-        let created = match registry::claim(driver.identity()) {
+        let has_buffer = access.has_buffer_for(&*driver);
+        let create = || match registry::claim(driver.identity()) {
             Claim::Open(_) => {
                 Err(ErrorKind::InUse("this process has it open, so it cannot be truncated".into()).into())
             }
@@ -40,15 +37,12 @@ impl File {
                 build(driver, name, creation, access).map(|core| Self::new(core, registration))
             }
         };
+        let created = if has_buffer { access.buffer.start_anew(name, create) } else { create() };
         let file = created.map_err(|error| error.in_file(name))?;
-        if access.has_buffer() && file.driver().traits().journal {
-            let discarded = access.buffer.folder(name).map_err(Into::into).and_then(|it| Buffer::discard(&*it));
-            discarded.map_err(|error| Error::from(error).in_file(name))?;
-            if !access.store.swmr {
-                // The buffer stands in front of a whole file, which is what a lost one leaves.
-                let access = file.access().clone();
-                return file.close().and_then(|()| Self::open(name, &access));
-            }
+        if has_buffer && !access.store.swmr {
+            // The buffer stands in front of a whole file, which is what a lost one leaves.
+            let access = file.access().clone();
+            return file.close().and_then(|()| Self::open(name, &access));
         }
         if access.store.swmr {
             file.start_swmr()?;

@@ -5,10 +5,10 @@ use std::borrow::Cow;
 use std::io;
 use std::path::Path;
 
-use pentad_format::Encoder;
 use pentad_format::file_space::Strategy;
 use pentad_format::header::MessageKind;
 use pentad_format::superblock::{DriverInfo, OPEN_FOR_SWMR, Superblock};
+use pentad_format::{Address, Encoder};
 use pentad_store::spec::{DriverSpec, KINDS, RemoteSpec};
 use pentad_store::{Driver, Family, Multi, Store};
 
@@ -83,11 +83,20 @@ pub(super) fn record(meta: &mut Meta) -> Result<()> {
     meta.storage.write(address, &block)
 }
 
+const BLOCK: &str = "driver information";
+
+impl Meta {
+    /// The address and the size of the block in which an old superblock records its driver.
+    pub fn driver_block(&mut self) -> Result<Option<(Address, u64)>> {
+        let Some(address) = self.superblock.driver_info else { return Ok(None) };
+        let size = DriverInfo::block_size(&mut self.source().read(BLOCK, address, DriverInfo::BLOCK_PREFIX as u64)?)?;
+        Ok(Some((address, size as u64)))
+    }
+}
+
 fn recorded(meta: &mut Meta) -> Result<Option<pentad_store::DriverInfo>> {
-    let info = if let Some(address) = meta.superblock.driver_info {
-        let (mut source, what) = (meta.source(), "driver information");
-        let size = DriverInfo::block_size(&mut source.read(what, address, DriverInfo::BLOCK_PREFIX as u64)?)?;
-        Some(DriverInfo::decode_block(&mut source.read(what, address, size as u64)?)?)
+    let info = if let Some((address, size)) = meta.driver_block()? {
+        Some(DriverInfo::decode_block(&mut meta.source().read(BLOCK, address, size)?)?)
     } else if let Some(address) = meta.superblock.extension {
         let extension = header::get(meta, address)?;
         header::decode(meta, &extension, MessageKind::DRIVER_INFO, DriverInfo::decode)?

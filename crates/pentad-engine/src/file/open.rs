@@ -80,13 +80,14 @@ fn share(file: File, access: &Access) -> Result<File> {
     Err(ErrorKind::InUse(why.into()).into())
 }
 
-/// `fit_driver` checks the file against its driver, and returns where its bytes end.
-pub(super) fn load(
-    store: Store,
-    name: &Path,
-    access: &Access,
-    fit_driver: fn(&mut Meta, &Access) -> Result<u64>,
-) -> Result<Core> {
+/// Checks a file against its driver, and returns where its bytes end.
+pub(super) type FitDriver = fn(&mut Meta, &Access) -> Result<u64>;
+
+pub(super) fn load(store: Store, name: &Path, access: &Access, fit_driver: FitDriver) -> Result<Core> {
+    Core::new(name, access.clone(), load_meta(store, access, fit_driver)?)
+}
+
+pub(super) fn load_meta(store: Store, access: &Access, fit_driver: FitDriver) -> Result<Meta> {
     let mut superblock = Rereading::new(access).run(|| find_superblock(&store))?;
     swmr::check_status(&superblock, access)?;
     superblock.end = true_end(&store, &superblock);
@@ -105,7 +106,7 @@ pub(super) fn load(
     if access.store.writable {
         meta.guard_history()?;
     }
-    Core::new(name, access.clone(), meta)
+    Ok(meta)
 }
 
 /// A writer that marks the file may have put what the file points to past the end that the superblock states.

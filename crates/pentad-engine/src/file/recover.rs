@@ -6,8 +6,8 @@ use pentad_format::superblock::{OPEN_FOR_SWMR, OPEN_FOR_WRITING};
 use pentad_store::{Commit, Mode, Options, Recovery, Store};
 
 use super::commit::{encode, fence};
-use super::open::find_superblock;
-use crate::driver::DriverSpec;
+use super::driver::is_divided;
+use super::open::{find_superblock, true_end};
 use crate::{Access, Error, ErrorKind, Result, tiers};
 
 /// What [`recover`] did.
@@ -37,8 +37,7 @@ pub fn recover(path: impl AsRef<Path>, access: &Access) -> Result<Recovered> {
         check_writer_is_dead(&store, status, is_clean, access.store.force).map(|()| !is_clean || status != 0)
     };
     // It comes first, since the buffer would take a recovered file for one that somebody else has changed.
-    let is_plain = matches!(access.driver, DriverSpec::Sec2 | DriverSpec::Stdio);
-    let folder = is_plain.then(|| access.buffer.folder(path)).and_then(|folder| folder.ok());
+    let folder = access.names_plain_file().then(|| access.buffer.folder(path)).and_then(|folder| folder.ok());
     let drained = folder.map_or(Ok(None), |folder| tiers::drain(path, access, folder));
     let persisted = drained.map_err(|error| error.in_file(path))?;
     let outcome = open(Mode::Read).and_then(needs_work).and_then(|needs_work| match needs_work {
@@ -73,12 +72,12 @@ fn repair(store: &Store, force: bool) -> Result<Recovered> {
     if status == 0 && store.len() < stated {
         return Err(ErrorKind::Truncated { actual: store.len(), expected: stated }.into());
     }
-    superblock.end = super::open::true_end(store, &superblock);
+    superblock.end = true_end(store, &superblock);
     if superblock.driver_info.is_some() && store.driver().info().is_none() && store.len() < stated {
         return Err(Error::invalid("it is one member of several: name the whole, and its driver"));
     }
     // The superblock of a multi file gives the end of its own member.
-    let end = if super::driver::is_divided(store) { store.len() } else { superblock.end };
+    let end = if is_divided(store) { store.len() } else { superblock.end };
     store.set_committed_end(end.min(store.len()));
     superblock.status = 0;
     store.set_fence(fence(&superblock));

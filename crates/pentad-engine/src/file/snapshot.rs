@@ -6,8 +6,7 @@ use pentad_store::Store;
 
 use super::commit::Occasion;
 use super::{File, Handle, driver, open};
-use crate::meta::Meta;
-use crate::{Access, Error, Result};
+use crate::{Error, Result};
 
 impl File {
     /// A read-only file that stays as the last commit left this one, whatever is written later. It keeps this one open.
@@ -32,7 +31,7 @@ impl File {
     }
 
     /// A read-only file on a store that shows some state of this one.
-    pub(super) fn show(&self, store: Result<Store>, fit_driver: fn(&mut Meta, &Access) -> Result<u64>) -> Result<Self> {
+    pub(super) fn show(&self, store: Result<Store>, fit_driver: open::FitDriver) -> Result<Self> {
         let mut access = self.access.clone();
         access.store.writable = false;
         let core = store.and_then(|store| open::load(store, self.name(), &access, fit_driver));

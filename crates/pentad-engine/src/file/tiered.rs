@@ -36,8 +36,9 @@ impl Format for Hdf5 {
     }
 
     fn version(&self, driver: Box<dyn Driver>) -> io::Result<u64> {
-        let file = File::open_unregistered(driver, (Path::new(""), Path::new("")), &Access::default(), false);
-        Ok(file.and_then(|file| file.view(space::version_number)).map_err(Error::into_io)?.unwrap_or(1))
+        let store = Store::open(driver, &Options { locking: Locking::Off, ..Options::default() }).map_err(Error::from);
+        let meta = store.and_then(|store| open::load_meta(store, &Access::default(), driver::load));
+        Ok(meta.and_then(|mut meta| space::version_number(&mut meta)).map_err(Error::into_io)?.unwrap_or(1))
     }
 }
 
@@ -54,7 +55,6 @@ impl File {
         // The files that it links to are opened in the ordinary way.
         let store_options = Options { locking: access.store.locking, ..options };
         let access = Access { store: store_options, ranks: None, buffer: BurstBuffer::Off, ..access.clone() };
-        let name = if name.as_os_str().is_empty() { Path::new(".") } else { name };
         let mut core = open::load(store, name, &access, driver::load)?;
         core.folder = folder.to_owned().into();
         Ok(Self::new(core, None))

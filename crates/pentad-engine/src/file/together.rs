@@ -44,19 +44,7 @@ pub(super) fn join(
         let driver = communicator.open(path, mode)?;
         Ok(Arc::new(SharedFile::new(driver, meetings.counters.clone(), &options, creation.is_some())))
     };
-    let prepared = is_first.then(|| {
-        // Ranks write straight to the file, so it must first have all that an earlier job left in a buffer.
-        if let Some(folder) = access.has_buffer().then(|| access.buffer.folder(path).ok()).flatten() {
-            tiers::drain(path, &access, folder)?;
-        }
-        let file: Arc<SharedFile> = open_file(mode)?;
-        file.lock(mode)?;
-        let len = file.driver().len()?;
-        let mut head = vec![0; len.min(HEAD) as usize];
-        file.read(0, &mut head)?;
-        Ok((Some(file), len, head))
-    });
-    let prepared: Result<_> = prepared.unwrap_or(Ok(Default::default()));
+    let prepared = if is_first { prepare(path, mode, &access, open_file) } else { Ok(Default::default()) };
     let len = prepared.as_ref().map_or(0, |prepared| prepared.1);
     let ((file, _, head), [len]) = meetings.meet_with(prepared, [len])?;
     let head = if len > 0 { meetings.broadcast(0, head)? } else { head };
@@ -86,6 +74,25 @@ pub(super) fn join(
     let file = File::new(core, None);
     file.storage.ranks.get_or_init(|| Ranks::new(file.core(), meetings, shared, replica));
     if creation.is_some() { file.flush().map(|()| file) } else { Ok(file) }
+}
+
+/// The first rank locks the file for all, and gives it with its length and its first bytes.
+fn prepare(
+    path: &Path,
+    mode: Mode,
+    access: &Access,
+    open_file: impl FnOnce(Mode) -> Result<Arc<SharedFile>>,
+) -> Result<(Option<Arc<SharedFile>>, u64, Vec<u8>)> {
+    // Ranks write straight to the file, so it must first have all that an earlier job left in a buffer.
+    if let Some(folder) = access.has_buffer().then(|| access.buffer.folder(path).ok()).flatten() {
+        tiers::drain(path, access, folder)?;
+    }
+    let file = open_file(mode)?;
+    file.lock(mode)?;
+    let len = file.driver().len()?;
+    let mut head = vec![0; len.min(HEAD) as usize];
+    file.read(0, &mut head)?;
+    Ok((Some(file), len, head))
 }
 
 impl Core {

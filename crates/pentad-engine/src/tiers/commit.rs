@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use pentad_format::Address;
-use pentad_store::buffer::{Draft, Due, Key, Life, Purpose, Role, Turn, is_full};
+use pentad_store::buffer::{Buffer, Draft, Due, Key, Life, Purpose, Role, Turn, is_full};
 
 use super::container::Shared;
 use super::steps::{Stage, Step};
@@ -17,6 +17,9 @@ const MOST_OPEN: usize = 256;
 
 /// A transaction with this many bytes of elements, or fewer, leaves no segment of its own.
 const MOST_COPIED: u64 = 256 << 10;
+
+/// A transaction whose steps take this many bytes, or fewer, is read only once.
+const MOST_HELD: usize = if cfg!(debug_assertions) { 16 << 10 } else { 16 << 20 };
 
 /// Commits or aborts every transaction that is due. One that the buffer has no room for stays due.
 pub(super) fn commit_due(container: &Shared) -> Result<()> {
@@ -80,44 +83,63 @@ fn publish(file: File, draft: &Draft, key: Key) -> Result<()> {
     Ok(draft.publish(key, deaths)?)
 }
 
+/// What a commit must know of a transaction before it takes the first step.
+#[derive(Default)]
+struct Survey {
+    /// Those of the new objects, in order.
+    headers: Vec<Range<Address>>,
+    /// The bytes that are adopted in each contiguous dataset.
+    runs: HashMap<Address, Vec<Range<u64>>>,
+    /// How many bytes are adopted in all.
+    adopted: u64,
+    /// All the steps, unless they take too much memory.
+    steps: Option<Vec<Step>>,
+}
+
+impl Survey {
+    fn of(buffer: &Buffer, due: &Due) -> Result<Self> {
+        let (mut survey, mut held) = (Self { steps: Some(Vec::new()), ..Self::default() }, 0);
+        for part in &due.parts {
+            buffer.for_each_operation(part, |step: Step, size| {
+                survey.headers.extend(step.header());
+                if let Step::Adopt { dataset, portion } = &step {
+                    survey.runs.entry(*dataset).or_default().extend(portion.run());
+                    survey.adopted += portion.stretch().len();
+                }
+                held += size + size_of::<Step>();
+                match &mut survey.steps {
+                    Some(steps) if held <= MOST_HELD => steps.push(step),
+                    steps => *steps = None,
+                }
+                Ok::<_, Error>(())
+            })?;
+        }
+        survey.headers.sort_unstable_by_key(|header| header.start);
+        Ok(survey)
+    }
+
+    /// The parts of `block` that hold no header.
+    fn unused(&self, block: Range<Address>) -> Vec<Range<Address>> {
+        let mut free = Ranges::default();
+        free.insert(block.clone());
+        let inside = &self.headers[self.headers.partition_point(|header| header.start < block.start)..];
+        inside.iter().take_while(|header| header.start < block.end).for_each(|header| free.remove(header.clone()));
+        free.iter().collect()
+    }
+}
+
 fn commit(container: &Shared, turn: &Turn, due: &Due) -> Result<()> {
     let buffer = &container.buffer;
-    let (mut headers, mut runs) = (Vec::new(), HashMap::<Address, Vec<Range<u64>>>::default());
-    let mut size = 0;
-    for part in &due.parts {
-        buffer.for_each_operation(part, |step: Step| {
-            headers.extend(step.header());
-            if let Step::Adopt { dataset, portion } = &step {
-                runs.entry(*dataset).or_default().extend(portion.run());
-                size += portion.stretch().len();
-            }
-            Ok::<_, Error>(())
-        })?;
-    }
-    headers.sort_unstable_by_key(|header| header.start);
-    let unused = |(number, block): (u64, Range<Address>)| {
-        let mut free = Ranges::default();
-        if number == due.number {
-            free.insert(block.clone());
-            let inside = &headers[headers.partition_point(|header| header.start < block.start)..];
-            inside.iter().take_while(|header| header.start < block.end).for_each(|header| free.remove(header.clone()));
-        }
-        free.iter().collect()
-    };
+    let survey = Survey::of(buffer, due)?;
+    let unused = |(number, block)| if number == due.number { survey.unused(block) } else { Vec::new() };
     let (file, draft) = open_head(container, turn, unused)?;
-    let (made, held, open) = Default::default();
-    let mut replay = Replay {
-        container,
-        file: &file,
-        draft: &draft,
-        number: due.number,
-        copies: size <= MOST_COPIED,
-        runs,
-        made,
-        held,
-        open,
-    };
-    due.parts.iter().try_for_each(|part| buffer.for_each_operation(part, |step| replay.take(&step)))?;
+    let (copies, (made, held, open)) = (survey.adopted <= MOST_COPIED, Default::default());
+    let mut replay =
+        Replay { buffer, file: &file, draft: &draft, number: due.number, copies, runs: survey.runs, made, held, open };
+    match survey.steps {
+        Some(steps) => steps.iter().try_for_each(|step| replay.take(step)),
+        None => due.parts.iter().try_for_each(|part| buffer.for_each_operation(part, |step, _| replay.take(&step))),
+    }?;
     // This reports what dropping the handles would hide.
     file.settle_datasets()?;
     drop(replay);
@@ -126,14 +148,14 @@ fn commit(container: &Shared, turn: &Turn, due: &Due) -> Result<()> {
 }
 
 struct Replay<'a> {
-    container: &'a Shared,
+    buffer: &'a Buffer,
     file: &'a File,
     draft: &'a Draft,
     number: u64,
     copies: bool,
     /// The bytes that are adopted in each contiguous dataset, until the first are.
     runs: HashMap<Address, Vec<Range<u64>>>,
-    made: foldhash::HashSet<Address>,
+    made: HashSet<Address>,
     /// Objects that may have no link for now. A participant can have had them open, so they last until the end.
     held: Vec<Object>,
     open: HashMap<Address, Dataset>,
@@ -141,7 +163,7 @@ struct Replay<'a> {
 
 impl Replay<'_> {
     fn take(&mut self, step: &Step) -> Result<()> {
-        let (file, buffer) = (self.file, &self.container.buffer);
+        let (file, buffer) = (self.file, self.buffer);
         step.objects().into_iter().flatten().try_for_each(|address| self.check_exists(address))?;
         self.held.extend(step.endangered(file)?);
         let dataset = step.dataset().map(|address| self.dataset(address)).transpose()?;
@@ -171,7 +193,7 @@ impl Replay<'_> {
     }
 
     fn check_exists(&self, address: Address) -> Result<()> {
-        let why = match self.container.buffer.life(self.file.user_block().saturating_add(address)) {
+        let why = match self.buffer.life(self.file.user_block().saturating_add(address)) {
             Life::Between(_, u64::MAX) => return Ok(()),
             Life::Pending(number) if number == self.number && self.made.contains(&address) => return Ok(()),
             Life::Between(_, death) => format!("transaction {death} has deleted"),

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use pentad_store::buffer::{Buffer, Draft, Request, Role, View};
+use pentad_store::buffer::{Buffer, Draft, Pin, Request, Role, View};
 use pentad_store::{Driver, Mode};
 
-use super::{Context, Participant, commit};
+use super::{Context, Participant, Replica, commit};
 use crate::driver::DriverSpec;
 use crate::file::Hdf5;
 use crate::{Access, BurstBuffer, Creation, Error, ErrorKind, File, IfExists, Object, Result};
@@ -35,6 +35,12 @@ impl Shared {
     /// Opens what `driver` shows of the file.
     pub fn file_on(&self, driver: impl Driver, writable: bool) -> Result<File> {
         File::open_unregistered(Box::new(driver), (&self.name, &self.folder), &self.access, writable)
+    }
+
+    /// The bytes of a pinned version, which may be that of a transaction that is due.
+    pub fn view(&self, pin: &Arc<Pin>, replica: Option<Replica>) -> Result<View> {
+        let view = || pin.view(replica.map(|replica| replica.0));
+        view().or_else(|_| commit::commit_due(self).and_then(|()| Ok(view()?)))
     }
 
     /// Runs `work`, and names the file in its error.
@@ -71,11 +77,8 @@ impl Container {
         let mut access = access.clone();
         access.store.writable = true;
         Self::first_then_rest(path, &access, || {
-            access.buffer.try_out(path)?;
             let plain = Access { ranks: None, buffer: BurstBuffer::Off, ..access.clone() };
-            let file = File::create(path, if_exists, creation, &plain)?;
-            Buffer::discard(&*access.buffer.folder(path)?)?;
-            file.close()
+            access.buffer.start_anew(path, || File::create(path, if_exists, creation, &plain))?.close()
         })
     }
 
@@ -184,11 +187,8 @@ impl Container {
     /// Retires `count` numbers from `first` on, so that later transactions need not wait for them.
     pub fn skip(&self, first: u64, count: u64) -> Result<()> {
         self.0.attempt(|| {
-            self.0
-                .buffer
-                .skip(first..first.saturating_add(count))
-                .map_err(Error::from)
-                .and_then(|()| commit::commit_due(&self.0))
+            self.0.buffer.skip(first..first.saturating_add(count))?;
+            commit::commit_due(&self.0)
         })
     }
 
@@ -200,7 +200,8 @@ impl Container {
     /// The same, with a `cause` for all who then meet the transaction.
     pub fn abort_because(&self, number: u64, cause: &str) -> Result<()> {
         self.0.attempt(|| {
-            self.0.buffer.abort(number, cause).map_err(Error::from).and_then(|()| commit::commit_due(&self.0))
+            self.0.buffer.abort(number, cause)?;
+            commit::commit_due(&self.0)
         })
     }
 
@@ -212,7 +213,7 @@ impl Container {
             // This finds the members that have died, whose transactions nobody will finish.
             buffer.has_writers()?;
             commit::commit_due(&self.0)?;
-            Ok(buffer.is_over(number)?.then_some(true))
+            Ok(buffer.is_over(number)?.then_some(()))
         })
         .map(|outcome| outcome.is_some())
     }
@@ -241,7 +242,7 @@ impl Container {
     }
 
     /// Frees a replica, unless it is gone.
-    pub fn evict_replica(&self, replica: super::Replica) -> Result<()> {
+    pub fn evict_replica(&self, replica: Replica) -> Result<()> {
         self.0.attempt(|| Ok(self.0.buffer.evict_replica(replica.0)?))
     }
 

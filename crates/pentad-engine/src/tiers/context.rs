@@ -57,9 +57,8 @@ impl Context {
         })
     }
 
-    pub(super) fn view(&self, replica: Option<Replica>) -> Result<View> {
-        let view = || self.0.pin.view(replica.map(|replica| replica.0));
-        self.attempt(|| view().or_else(|_| commit::commit_due(&self.container().0).and_then(|()| Ok(view()?))))
+    fn view(&self, replica: Option<Replica>) -> Result<View> {
+        self.attempt(|| self.container().0.view(&self.0.pin, replica))
     }
 
     /// The version, as a read-only file.

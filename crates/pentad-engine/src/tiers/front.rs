@@ -25,14 +25,22 @@ pub(crate) struct Front {
     drainer: Mutex<Option<(SyncSender<()>, JoinHandle<()>)>>,
     /// Whether the buffer has been left, so that all goes straight to the file.
     is_down: AtomicBool,
-    process: u32,
 }
 
 impl Access {
+    /// Whether the name is that of one ordinary file, by which its buffer is found.
+    pub(crate) fn names_plain_file(&self) -> bool {
+        matches!(self.driver, DriverSpec::Sec2 | DriverSpec::Stdio)
+    }
+
     /// Whether an ordinary file that is opened so has a burst buffer.
     pub(crate) fn has_buffer(&self) -> bool {
-        let is_plain = matches!(self.driver, DriverSpec::Sec2 | DriverSpec::Stdio);
-        self.buffer.chosen().is_some_and(|buffer| is_plain || matches!(buffer, BurstBuffer::Custom(_)))
+        self.buffer.chosen().is_some_and(|buffer| self.names_plain_file() || matches!(buffer, BurstBuffer::Custom(_)))
+    }
+
+    /// The same, for the file in `driver`. A persist needs a journal.
+    pub(crate) fn has_buffer_for(&self, driver: &dyn Driver) -> bool {
+        self.has_buffer() && driver.traits().journal
     }
 }
 
@@ -40,7 +48,7 @@ impl Access {
 /// A reader gets the newest version that the buffer holds, if there is one.
 #[inline]
 pub(crate) fn interpose(driver: Box<dyn Driver>, path: &Path, access: &Access) -> Result<Box<dyn Driver>> {
-    if !access.has_buffer() || !driver.traits().journal {
+    if !access.has_buffer_for(&*driver) {
         return Ok(driver);
     }
     let (folder, options) = (access.buffer.folder(path)?, &access.store);
@@ -70,16 +78,23 @@ pub(crate) fn drain(path: &Path, access: &Access, folder: Arc<dyn Folder>) -> Re
     Ok(buffer.leave().map(|()| version)?)
 }
 
+fn into_io(error: pentad_store::Error) -> io::Error {
+    Error::from(error).into_io()
+}
+
 fn empty(buffer: &Arc<Buffer>, durable: bool) -> io::Result<()> {
-    buffer.persist(None, durable).and_then(|()| buffer.evict_persisted()).map_err(|error| Error::from(error).into_io())
+    buffer.persist(None, durable).and_then(|()| buffer.evict_persisted()).map_err(into_io)
 }
 
 impl Front {
     fn new(place: (Arc<dyn Folder>, Box<dyn Driver>), options: &Options) -> Result<Self> {
         let (buffer, syncs) = (Buffer::join(place, Box::new(Hdf5), options, Role::SoleWriter)?, options.sync);
-        if buffer.is_drained()? { buffer.evict_persisted().map_err(Error::from) } else { Ok(empty(&buffer, syncs)?) }?;
-        let (draft, process) = (Draft::new(&buffer, Purpose::Commit), std::process::id());
-        Ok(Self { buffer, draft, syncs, drainer: Mutex::default(), is_down: false.into(), process })
+        if !buffer.is_drained()? {
+            buffer.persist(None, syncs)?;
+        }
+        buffer.evict_persisted()?;
+        let draft = Draft::new(&buffer, Purpose::Commit);
+        Ok(Self { buffer, draft, syncs, drainer: Mutex::default(), is_down: false.into() })
     }
 
     /// The front of `file`, if it has one.
@@ -127,21 +142,18 @@ impl Front {
             return Ok(());
         }
         self.stop();
-        let drained =
-            if self.buffer.is_drained().unwrap_or(false) { Ok(()) } else { self.buffer.persist(None, self.syncs) };
-        drained
-            .and_then(|()| {
-                self.is_down.store(true, SeqCst);
-                self.buffer.leave()
-            })
-            .map_err(|error| Error::from(error).into_io())
+        if !self.buffer.is_drained().unwrap_or(false) {
+            self.buffer.persist(None, self.syncs).map_err(into_io)?;
+        }
+        self.is_down.store(true, SeqCst);
+        self.buffer.leave().map_err(into_io)
     }
 }
 
 impl Drop for Front {
     fn drop(&mut self) {
         // A forked child has no such thread.
-        if self.process == std::process::id() { self.stop() } else { std::mem::forget(self.drainer.get_mut().take()) }
+        if self.buffer.is_inherited() { std::mem::forget(self.drainer.get_mut().take()) } else { self.stop() }
     }
 }
 
@@ -175,7 +187,7 @@ impl Driver for Front {
             return Ok(());
         }
         let key = Key { version: self.draft.base().version + 1, revision: 0 };
-        self.with_room(|| self.draft.publish(key, Vec::new()).map_err(|error| Error::from(error).into_io()))?;
+        self.with_room(|| self.draft.publish(key, Vec::new()).map_err(into_io))?;
         self.wake()
     }
 

@@ -17,7 +17,7 @@ use std::sync::Arc;
 use std::{env, io};
 
 pub use pentad_store::buffer::Request;
-use pentad_store::buffer::{DiskFolder, Folder};
+use pentad_store::buffer::{Buffer, DiskFolder, Folder};
 
 pub use self::container::Container;
 pub use self::context::{Context, Replica};
@@ -25,6 +25,7 @@ pub(crate) use self::front::{Front, drain, interpose};
 pub use self::participant::Participant;
 pub use self::pending::Pending;
 pub(crate) use self::recorder::Recorder;
+use crate::{File, Result};
 
 /// Where a file's commits land before they reach the file.
 #[derive(Clone, Debug, Default)]
@@ -54,17 +55,15 @@ impl BurstBuffer {
         }
     }
 
-    /// Fails if there is a file at `path` and its folder cannot be made, which must show before the file is emptied.
-    pub(crate) fn try_out(&self, path: &Path) -> io::Result<()> {
-        if matches!(self, Self::Custom(_)) || !path.exists() {
-            return Ok(());
+    /// Has `create` make the file at `path` anew, and discards the buffer of what it held.
+    pub(crate) fn start_anew(&self, path: &Path, create: impl FnOnce() -> Result<File>) -> Result<File> {
+        // A buffer that cannot be made must show before a file is emptied.
+        if !matches!(self, Self::Custom(_)) && path.exists() {
+            Buffer::try_out(&*self.folder(path)?)?;
         }
-        let folder = self.folder(path)?;
-        let why = |error: io::Error| {
-            io::Error::new(error.kind(), format!("the burst buffer {:?} cannot be made: {error}", folder.path()))
-        };
-        // One that is in use is not empty, and stays.
-        folder.create().map(|()| _ = folder.delete()).map_err(why)
+        let file = create()?;
+        Buffer::discard(&*self.folder(path)?)?;
+        Ok(file)
     }
 
     /// The folder for the file at `path`, which exists.

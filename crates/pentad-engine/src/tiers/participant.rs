@@ -99,10 +99,7 @@ impl Participant {
             return Ok(file.clone());
         }
         let (container, number) = (&self.container.0, self.number());
-        let view = trial
-            .pin
-            .view(None)
-            .or_else(|_| commit::commit_due(container).and_then(|()| Ok(trial.pin.view(None)?)))?;
+        let view = container.view(&trial.pin, None)?;
         let file = container.file_on(Draft::new(&container.buffer, Purpose::Trial(view)), true)?;
         if file.widths().address < 8 || file.widths().length < 8 {
             return Err(Error::unsupported("a numbered transaction on a file with addresses or lengths under 8 bytes"));
@@ -181,7 +178,7 @@ impl Participant {
     fn borrow(&self, trials: &mut Vec<Trial>, maker: u64, address: Address) -> Result<Object> {
         let (buffer, mut found) = (&self.container.0.buffer, None);
         for part in buffer.parts(maker)? {
-            buffer.for_each_operation(&part, |step: Step| {
+            buffer.for_each_operation(&part, |step: Step, _| {
                 found = found.take().or(step.header().is_some_and(|it| it.start == address).then_some(step));
                 Ok::<_, Error>(())
             })?;

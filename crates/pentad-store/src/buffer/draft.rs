@@ -223,7 +223,7 @@ impl Draft {
 impl Drop for Shared {
     fn drop(&mut self) {
         match self.purpose {
-            _ if !self.buffer.process.is_current() => {}
+            _ if self.buffer.is_inherited() => {}
             Purpose::Commit => self.changes.get_mut().discard(),
             Purpose::Trial(_) => self.changes.get_mut().segment.delete(),
         }

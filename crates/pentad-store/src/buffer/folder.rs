@@ -84,6 +84,13 @@ impl Folder for DiskFolder {
     }
 }
 
+/// Makes the folder, or says that it is the buffer that cannot be made.
+pub(super) fn create(folder: &dyn Folder) -> io::Result<()> {
+    folder.create().map_err(|error| {
+        io::Error::new(error.kind(), format!("the burst buffer {:?} cannot be made: {error}", folder.path()))
+    })
+}
+
 /// Says in `error` that it is the buffer that has failed.
 pub(super) fn blame(folder: &dyn Folder, error: io::Error) -> io::Error {
     let path = folder.path();

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::Mutex;
 
-use super::folder::blame;
+use super::folder::{blame, create};
 use super::lasting::{Lent, stamp};
 use super::layers::{Layers, Map};
 use super::log::Log;
@@ -17,7 +17,8 @@ use super::state::State;
 use super::turn::{Turnstile, try_lock};
 use super::{Appender, Buffer, Folder, Format, new_id};
 use crate::fork::Process;
-use crate::{Driver, Error, Lock, Locked, Locking, Mode, Options, Recovery, Result};
+use crate::ranges::split;
+use crate::{Driver, Error, Lock, Locked, Locking, Mode, Options, Recovery, Result, hold};
 
 const APPENDING: &str = "append.lock";
 
@@ -45,8 +46,7 @@ impl Buffer {
         let (file, options) = (Arc::from(file), Options { writable: role != Role::Reader, ..options.clone() });
         let (member, fault) = (new_id(), |error| blame(&*folder, error));
         loop {
-            let unmade = |error: io::Error| format!("the burst buffer {:?} cannot be made: {error}", folder.path());
-            folder.create().map_err(|error| io::Error::new(error.kind(), unmade(error)))?;
+            create(&*folder)?;
             let appending = match Turnstile::open(&*folder, APPENDING) {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
                 opened => opened.map_err(fault)?,
@@ -83,6 +83,12 @@ impl Buffer {
                 persisting,
             }));
         }
+    }
+
+    /// Fails if `folder` cannot be made.
+    pub fn try_out(folder: &dyn Folder) -> io::Result<()> {
+        // One that is in use is not empty, and stays.
+        create(folder).map(|()| _ = folder.delete())
     }
 
     /// Whether `folder` holds a buffer.
@@ -123,7 +129,7 @@ impl Buffer {
 
     /// Ends this member's pins, and aborts the transactions in which it has not done its part.
     pub fn leave(&self) -> Result<()> {
-        if !self.process.is_current() {
+        if self.is_inherited() {
             return Ok(());
         }
         let _pause = (self.persisting.pause(), self.committing.pause());
@@ -209,9 +215,11 @@ impl Applicant<'_> {
             let is_barred = self.role != Role::Reader && roles.any(|role| role == Role::SoleWriter);
             return if is_barred { Err(Error::InUse { writing: true }) } else { Ok((log, false)) };
         }
-        let outcome = self.lock().and_then(|()| found.map_or(Ok(None), |log| self.resume(log)));
+        let outcome =
+            hold::lock(&**self.file, self.options).and_then(|_| found.map_or(Ok(None), |log| self.resume(log)));
         let is_new = is_new || matches!(outcome, Ok(None));
         let outcome = outcome.and_then(|resumed| resumed.map_or_else(|| self.begin(), Ok));
+        // A reader only makes sure that nobody is writing past the buffer, so that it never keeps a writer out.
         if self.role == Role::Reader || outcome.is_err() {
             self.file.unlock()?;
         }
@@ -219,17 +227,6 @@ impl Applicant<'_> {
             remove_all(folder).map_err(fault)?;
         }
         outcome.map(|log| (log, self.role != Role::Reader))
-    }
-
-    /// A reader only makes sure that nobody is writing past the buffer, so that it never keeps a writer out.
-    fn lock(&self) -> Result<()> {
-        let (writing, locking) = (self.options.writable, self.options.locking);
-        let lock = if writing { Lock::Exclusive } else { Lock::Shared };
-        match (locking != Locking::Off).then(|| self.file.lock(lock)).transpose()? {
-            Some(Locked::Busy) => Err(Error::InUse { writing }),
-            Some(Locked::Unsupported) if locking == Locking::Required => Err(Error::NoLocks),
-            _ => Ok(()),
-        }
     }
 
     /// Goes on from a log whose writers are gone, unless it has nothing that the file lacks.
@@ -261,18 +258,13 @@ impl Applicant<'_> {
     fn salvage(&self, state: &mut State) -> bool {
         let (shelf, mut bytes) = (Shelf::new(self.folder.clone()), Vec::new());
         let mut is_whole = |extents: &Extents| {
-            let mut pieces = extents
-                .iter()
-                .flat_map(|(range, source)| match *source {
-                    Source::Stored(place, origin) => {
-                        Some(crate::ranges::split(range.clone(), 1 << 20).map(move |it| (it, place, origin)))
-                    }
-                    _ => None,
+            extents.iter().all(|(range, source)| {
+                let Source::Stored(place, origin) = *source else { return true };
+                split(range.clone(), 1 << 20).all(|piece| {
+                    bytes.resize((piece.end - piece.start) as usize, 0);
+                    let fetch = state.fetch(place, origin, &piece, true);
+                    fetch.and_then(|fetch| shelf.read(&fetch, piece.start, &mut bytes)).is_ok()
                 })
-                .flatten();
-            pieces.all(|(piece, place, origin)| {
-                bytes.resize((piece.end - piece.start) as usize, 0);
-                state.fetch(place, origin, &piece, true).and_then(|it| shelf.read(&it, piece.start, &mut bytes)).is_ok()
             })
         };
         let layers = &state.layers;

@@ -111,6 +111,11 @@ impl Buffer {
         self.role
     }
 
+    /// Whether this process is a forked child of the member, and so may only read.
+    pub fn is_inherited(&self) -> bool {
+        !self.process.is_current()
+    }
+
     fn blame(&self, error: io::Error) -> io::Error {
         folder::blame(&*self.folder, error)
     }
@@ -128,7 +133,7 @@ impl Buffer {
 
     /// Runs `change` on the present state, to which nobody else adds meanwhile.
     fn change<T>(&self, change: impl FnOnce(&mut Appender) -> Result<T>) -> Result<T> {
-        if !self.process.is_current() {
+        if self.is_inherited() {
             return Err(Error::Forked);
         }
         let _turn = self.appending.wait().map_err(|error| self.blame(error))?;

@@ -52,8 +52,7 @@ impl Segment {
         Self { folder: folder.clone(), id: new_id(), file: OnceLock::new(), len: 0.into() }
     }
 
-    /// What names it.
-    pub fn id(&self) -> Id {
+    pub(super) fn id(&self) -> Id {
         self.id
     }
 
@@ -126,7 +125,7 @@ impl Segment {
     }
 
     /// Removes its file.
-    pub fn delete(&self) {
+    pub(super) fn delete(&self) {
         if self.file.get().is_some() {
             // It goes with the folder at the latest.
             _ = self.folder.remove(&name(self.id));

@@ -87,7 +87,7 @@ impl Buffer {
 
     /// Waits for the sole right to commit.
     pub fn turn_to_commit(&self) -> Result<Turn<'_>> {
-        if !self.process.is_current() {
+        if self.is_inherited() {
             return Err(Error::Forked);
         }
         Ok(self.committing.wait().map_err(|error| self.blame(error))?)
@@ -146,11 +146,11 @@ impl Buffer {
         self.log.lock().state.order.tracked_since
     }
 
-    /// Visits the operations that `part` has handed in.
+    /// Visits the operations that `part` has handed in, each with the bytes that it took.
     pub fn for_each_operation<T: DeserializeOwned, E: From<io::Error>>(
         &self,
         part: &Part,
-        mut visit: impl FnMut(T) -> Result<(), E>,
+        mut visit: impl FnMut(T, usize) -> Result<(), E>,
     ) -> Result<(), E> {
         let fault = |error| self.blame(error);
         let file = self.folder.open(&operations_name(part.id), Mode::Read).map_err(fault)?;
@@ -160,9 +160,9 @@ impl Buffer {
             bytes.resize(had + wanted as usize, 0);
             file.read(offset, &mut bytes[had..]).map_err(fault)?;
             offset += wanted;
-            let mut rest = &bytes[..];
+            let (mut rest, mut left) = (&bytes[..], bytes.len());
             while let Some(operation) = frame::decode(&mut rest).map_err(fault)? {
-                visit(operation)?;
+                visit(operation, std::mem::replace(&mut left, rest.len()) - rest.len())?;
             }
             bytes.drain(..bytes.len() - rest.len());
         }
@@ -274,21 +274,16 @@ impl Share {
     pub fn leads(&self) -> bool {
         self.leads
     }
-
-    /// Discards the transaction, and those that depend on it.
-    pub fn abort(&mut self, cause: &str) -> Result<()> {
-        self.buffer.abort(self.number, cause).map(|()| self.part.is_done = true)
-    }
 }
 
 impl Drop for Share {
     fn drop(&mut self) {
-        if !self.buffer.process.is_current() {
+        if self.buffer.is_inherited() {
             return;
         }
         if self.has_entered && !self.part.is_done {
             // It is aborted when this member leaves at the latest.
-            _ = self.abort("a participant gave up its part");
+            _ = self.buffer.abort(self.number, "a participant gave up its part");
         }
         if !self.has_entered || self.buffer.is_over(self.number).is_err_and(|it| matches!(it, Error::Aborted { .. })) {
             self.segment.delete();

@@ -142,7 +142,7 @@ impl Buffer {
             let check =
                 |state: &State| (state.moves == moves || is_same(state), stamp.is_none_or(|it| state.knows(it)));
             // Nobody else moves a sole writer's bytes, but for the parent of a forked child.
-            let is_alone = self.role == Role::SoleWriter && self.process.is_current();
+            let is_alone = self.role == Role::SoleWriter && !self.is_inherited();
             match if is_alone { check(&self.log.lock().state) } else { self.look(check)? } {
                 (true, true) => return outcome,
                 (true, false) if stamp == Some(self::stamp(&*self.file)) && !self.look(|it| check(it).1)? => {

@@ -17,7 +17,7 @@ use self::specs::{Blueprint, Header, Name, Pointer, Rest, Shape};
 pub(super) use self::values::{Payload, Value, encode_selection};
 use super::container::Shared;
 use crate::dataset::Portion;
-use crate::{DatasetChange, File, Object, ObjectChange, Operation, Result, Target};
+use crate::{DatasetChange, File, Object, ObjectChange, ObjectSpec, Operation, Place, Result, Target};
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Step {
@@ -106,10 +106,10 @@ pub(super) enum Step {
 impl Step {
     /// The step for an operation on the trial `file` that moves no elements of a dataset.
     pub fn of(operation: Operation, file: &File, container: &Shared, segment: &Segment) -> Result<Self> {
-        let create = |place: Option<_>, options, what| Self::Create {
+        let create = |place: Option<_>, options: &ObjectSpec, what| Self::Create {
             header: None,
             name: place.map(Name::of),
-            options: Header::of(options),
+            options: Header(*options),
             what,
         };
         Ok(match operation {
@@ -142,7 +142,7 @@ impl Step {
                     (spec.datatype.datatype().placed(file.placement()), spec.dataspace.element_count());
                 let value =
                     value.map(|mut value| Value::new(&mut value, count, (&stored, file), segment)).transpose()?;
-                let name = Name::of(crate::Place { group: object.address(), name, charset: spec.charset });
+                let name = Name::of(Place { group: object.address(), name, charset: spec.charset });
                 Self::CreateAttribute { name, shape, value }
             }
             Operation::Object(ObjectChange::WriteAttribute { attribute, mut value }) => {

@@ -127,12 +127,6 @@ enum OriginVariants {
 #[derive(Serialize, Deserialize)]
 pub(in crate::tiers) struct Header(#[serde(with = "ObjectFields")] pub(super) ObjectSpec);
 
-impl Header {
-    pub(super) fn of(spec: &ObjectSpec) -> Self {
-        Self(*spec)
-    }
-}
-
 /// A [`Remainder`].
 #[derive(Serialize, Deserialize)]
 pub(in crate::tiers) struct Rest(Header, [u32; 4], Vec<(u16, u8, Vec<u8>)>);
