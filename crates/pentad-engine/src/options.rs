@@ -61,7 +61,7 @@ impl Access {
 pub struct Creation {
     /// The bytes before the superblock that are left to the user: none, or a power of two from 512.
     pub user_block: u64,
-    /// The widths of addresses and lengths: 2, 4 or 8 bytes.
+    /// The widths of addresses and lengths: 2, 4, 8 or 16 bytes.
     pub widths: Widths,
     /// The node sizes of version 1 B-trees.
     pub btree_k: BTreeK,

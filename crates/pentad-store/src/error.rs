@@ -1,3 +1,5 @@
+//! What can go wrong in a store.
+
 use std::io;
 
 /// The result of a store's methods.

@@ -1,3 +1,5 @@
+//! How a store is opened.
+
 use std::env;
 use std::time::Duration;
 

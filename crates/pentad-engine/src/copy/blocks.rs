@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use pentad_array::{Blocks, Region};
 use pentad_format::{Dims, product};
 
-use crate::{Allocated, Dataset, LayoutSpec, Result, pool};
+use crate::{Allocated, Dataset, Result, pool};
 
 /// A box of elements that need no filters: small enough to stay in the processor's cache.
 const PLAIN_BYTES: u64 = 1 << 20;
@@ -28,8 +28,7 @@ pub(super) fn for_each_block(
 ) -> Result<()> {
     let (dims, size) = (source.dims(), source.datatype().size as u64);
     let (old, new) = (source.creation()?, copy.creation()?);
-    let is_inside = old.external.is_empty() && !matches!(old.layout, LayoutSpec::Virtual(_));
-    let may_skip = is_inside && (&old.fill, old.fill_time) == (&new.fill, new.fill_time);
+    let may_skip = old.has_own_elements() && (&old.fill, old.fill_time) == (&new.fill, new.fill_time);
     let is_filtered = !old.pipeline.is_empty() || !new.pipeline.is_empty();
     let needs_all_cores = if are_side_by_side { !new.pipeline.is_empty() } else { is_filtered };
     let limit = if needs_all_cores { CHUNKED_BYTES * pool::threads() as u64 } else { PLAIN_BYTES } / size;

@@ -52,8 +52,10 @@ impl Copier<'_> {
         };
 
         // Elements that lie in other files stay there, and the copy leads to them too.
-        if !spec.creation.external.is_empty() || matches!(spec.creation.layout, LayoutSpec::Virtual(_)) {
-        } else if origin == Origin::Chunks {
+        if !spec.creation.has_own_elements() {
+            return Ok(copy.into());
+        }
+        if origin == Origin::Chunks {
             let progress = &mut |bytes| self.hooks.progress(bytes);
             self.file.apply(Operation::Dataset(Change::CopyChunks { dataset: &copy, source: &source, progress }))?;
         } else if source.datatype().has_references() {

@@ -5,9 +5,9 @@ use std::ops::ControlFlow;
 use parking_lot::Mutex;
 use pentad_format::{Address, Dims};
 
-use super::Dataset;
 use super::backing::{Backing, Batch};
 use super::scratch::Room;
+use super::{Dataset, DatasetCreation, LayoutSpec};
 use crate::index::chunks::ChunkRecord;
 use crate::{Error, Result, pool};
 
@@ -72,6 +72,13 @@ pub(super) fn copy_chunks(
             return Ok(());
         }
         (batches, helpers) = (ROUND, usize::from(dataset.is_parallel() && source.is_parallel()));
+    }
+}
+
+impl DatasetCreation {
+    /// Whether the elements lie in the dataset's own storage, and not in external files or other datasets.
+    pub(crate) fn has_own_elements(&self) -> bool {
+        self.external.is_empty() && !matches!(self.layout, LayoutSpec::Virtual(_))
     }
 }
 

@@ -52,9 +52,7 @@ impl Dataset {
             if class.is_some_and(|class| RESERVED.contains(&&class[..])) {
                 return Err(Error::invalid("an image, a palette or a table cannot have dimension scales"));
             }
-            if scale.has_attribute(DIMENSION_LIST)? {
-                return Err(Error::invalid("a dataset that has dimension scales cannot be one"));
-            }
+            scale.check_may_be_scale()?;
             // This list is the one that can outgrow its header, so it comes first.
             let user = lists::user(self, axis);
             if !users.all.contains(&user) {
@@ -104,18 +102,21 @@ impl Dataset {
     /// The label of `axis`, if it has one.
     pub fn axis_label(&self, axis: usize) -> Result<Option<BString>> {
         self.axis_count(axis).map_err(|error| self.blame(error))?;
-        let labels = find(self, LABELS)?.map(|labels| text::all(&labels)).transpose()?;
-        Ok(labels.into_iter().flatten().nth(axis).flatten())
+        Ok(self.labels()?.into_iter().nth(axis).flatten())
     }
 
     /// Labels `axis`.
     pub fn set_axis_label(&self, axis: usize, label: &[u8]) -> Result<()> {
         self.edit_scales(|| {
-            let mut labels = find(self, LABELS)?.map(|labels| text::all(&labels)).transpose()?.unwrap_or_default();
+            let mut labels = self.labels()?;
             labels.resize(self.axis_count(axis)?, None);
             labels[axis] = Some(label.into());
             text::store_list(self, LABELS, &labels)
         })
+    }
+
+    fn labels(&self) -> Result<Vec<Option<BString>>> {
+        find(self, LABELS)?.map_or(Ok(Vec::new()), |labels| text::all(&labels))
     }
 
     /// Runs one change of scales, which no other and no commit will cut in two.
@@ -128,10 +129,15 @@ impl Dataset {
         outcome.map_err(|error| self.blame(error))
     }
 
-    fn mark_as_scale(&self, name: Option<&[u8]>) -> Result<()> {
+    fn check_may_be_scale(&self) -> Result<()> {
         if self.has_attribute(DIMENSION_LIST)? {
             return Err(Error::invalid("a dataset that has dimension scales cannot be one"));
         }
+        Ok(())
+    }
+
+    fn mark_as_scale(&self, name: Option<&[u8]>) -> Result<()> {
+        self.check_may_be_scale()?;
         name.map_or(Ok(()), |name| text::store(self, NAME, name))?;
         text::store(self, CLASS, SCALE)
     }

@@ -4,3 +4,9 @@ mod check;
 mod datasets;
 mod objects;
 mod space;
+
+#[track_caller]
+fn fails<T: std::fmt::Debug>(outcome: pentad_engine::Result<T>, with: &str) {
+    let message = outcome.unwrap_err().to_string();
+    assert!(message.contains(with), "{message}");
+}

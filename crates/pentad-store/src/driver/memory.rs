@@ -1,4 +1,7 @@
-use std::{io, sync::Arc};
+//! A file that lives in memory alone.
+
+use std::io;
+use std::sync::Arc;
 
 use parking_lot::RwLock;
 

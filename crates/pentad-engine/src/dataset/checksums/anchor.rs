@@ -6,7 +6,7 @@ use pentad_format::layout::Layout;
 use pentad_format::{Address, Cause, Decoder, Encoder, product};
 use pentad_store::checksum::UNIT;
 
-use crate::dataset::{Dataset, DatasetCreation, LayoutSpec, Messages};
+use crate::dataset::{Dataset, DatasetCreation, Messages};
 use crate::index::sums::SumTable;
 use crate::meta::Meta;
 use crate::object::header;
@@ -84,7 +84,7 @@ impl Claim {
 impl DatasetCreation {
     /// Whether such a dataset can have [`checksums`](Self::checksums): its elements must be in its own file.
     pub fn allows_checksums(&self) -> bool {
-        self.external.is_empty() && !matches!(self.layout, LayoutSpec::Virtual(_))
+        self.has_own_elements()
     }
 }
 

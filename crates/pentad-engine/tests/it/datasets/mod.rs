@@ -20,6 +20,8 @@ use pentad_engine::{
 use pentad_filters::FilterSpec;
 use pentad_format::{Bounds, Dataspace, Datatype, Release};
 
+use crate::fails;
+
 const INT: Datatype = Datatype::I32;
 
 fn writable(low: Release) -> Access {
@@ -76,10 +78,4 @@ fn close_clean(file: File) {
     let report = file.check().unwrap();
     assert!(report.is_sound() && report.leaks.is_empty(), "{report:?}");
     file.close().unwrap();
-}
-
-#[track_caller]
-fn fails<T: std::fmt::Debug>(outcome: Result<T>, with: &str) {
-    let message = outcome.unwrap_err().to_string();
-    assert!(message.contains(with), "{message}");
 }

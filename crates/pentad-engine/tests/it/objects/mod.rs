@@ -14,6 +14,8 @@ use pentad_engine::{
 use pentad_format::datatype::Charset;
 use pentad_format::{Bounds, Dataspace, Datatype, Release};
 
+use crate::fails;
+
 pub const BYTE: Datatype = Datatype::U8;
 pub const EARLIEST: Bounds = Bounds { low: Release::Earliest, high: Release::LATEST };
 
@@ -91,10 +93,4 @@ pub fn text_of(attribute: &Attribute) -> String {
 #[track_caller]
 pub fn python(script: &str, path: &Path) -> String {
     pentad_testkit::h5py(&format!("{CTYPES}; path = args[1]; exec(textwrap.dedent(args[0]))"), &[&script, &path])
-}
-
-#[track_caller]
-pub fn fails<T: std::fmt::Debug>(outcome: Result<T>, with: &str) {
-    let message = outcome.unwrap_err().to_string();
-    assert!(message.contains(with), "{message}");
 }

@@ -53,48 +53,50 @@ impl Profile {
 pub fn connect(url: &str, spec: &RemoteSpec, runtime: &Runtime) -> io::Result<(Arc<dyn ObjectStore>, Path)> {
     let (scheme, rest) = url.split_once("://").unwrap_or_default();
     let (host, key) = rest.split_once('/').unwrap_or((rest, ""));
-    let (mut builder, profile) =
-        (AmazonS3Builder::from_env().with_bucket_name(host).with_retry(retries()), Profile::load());
-    let (is_bucket, set) =
-        (scheme.eq_ignore_ascii_case("s3"), |builder: &AmazonS3Builder, key| builder.get_config_value(&key));
+    let is_bucket = scheme.eq_ignore_ascii_case("s3");
     let path = if is_bucket { Path::parse(key) } else { Path::from_url_path(key) };
     let invalid = |why| io::Error::new(io::ErrorKind::InvalidInput, why);
     let path = path.ok().filter(|_| !key.is_empty()).ok_or_else(|| invalid("the URL names no object in a bucket"))?;
 
-    let endpoint = if is_bucket {
-        let named =
-            spec.endpoint.clone().or_else(|| set(&builder, Key::S3Endpoint)).or_else(|| set(&builder, Key::Endpoint));
-        named.or_else(|| profile.get("endpoint_url"))
-    } else {
+    let mut builder = AmazonS3Builder::from_env().with_bucket_name(host).with_retry(retries());
+    let profile = Profile::load();
+    let setting = |given: &Option<String>, variables: [Key; 2], in_profile| {
+        let from_environment = || variables.iter().find_map(|key| builder.get_config_value(key));
+        given.clone().or_else(from_environment).or_else(|| profile.get(in_profile))
+    };
+    let mut endpoint = setting(&spec.endpoint, [Key::S3Endpoint, Key::Endpoint], "endpoint_url");
+    let mut region = setting(&spec.region, [Key::Region, Key::DefaultRegion], "region");
+    if !is_bucket {
         // The signature is the same whether the host or the path names the bucket.
         builder = builder.with_virtual_hosted_style_request(true);
-        Some(format!("{scheme}://{host}"))
-    };
-    if endpoint.as_ref().is_some_and(|endpoint| !RemoteSpec::is_url(endpoint.as_ref())) {
-        return Err(invalid("the endpoint must be a URL that starts with http:// or https://"));
+        endpoint = Some(format!("{scheme}://{host}"));
     }
-    let named =
-        spec.region.clone().or_else(|| set(&builder, Key::Region)).or_else(|| set(&builder, Key::DefaultRegion));
-    let mut region = named.or_else(|| profile.get("region"));
     match endpoint {
-        Some(endpoint) => builder = builder.with_config(Key::S3Endpoint, endpoint),
-        None if region.is_none() => {
-            let bucket = host.to_owned();
-            let asked =
-                async move { resolve_bucket_region(&bucket, &client_options()).await.map_err(failure::of_request) };
-            region = Some(wait(runtime, asked)?);
+        Some(endpoint) if !RemoteSpec::is_url(endpoint.as_ref()) => {
+            return Err(invalid("the endpoint must be a URL that starts with http:// or https://"));
         }
+        Some(endpoint) => builder = builder.with_config(Key::S3Endpoint, endpoint),
+        None if region.is_none() => region = Some(ask_for_region(host.to_owned(), runtime)?),
         None => {}
     }
     builder = region.into_iter().fold(builder, AmazonS3Builder::with_region).with_allow_http(true);
     builder = builder.with_config(Key::Client(ClientConfigKey::Timeout), "1day");
     builder = builder.with_config(Key::Client(ClientConfigKey::ReadTimeout), format!("{}s", SILENCE.as_secs()));
+    let store = with_credentials(builder, &spec.credentials, &profile).build().map_err(failure::of_settings)?;
+    Ok((Arc::new(store), path))
+}
 
+fn ask_for_region(bucket: String, runtime: &Runtime) -> io::Result<String> {
+    wait(runtime, async move { resolve_bucket_region(&bucket, &client_options()).await.map_err(failure::of_request) })
+}
+
+fn with_credentials(builder: AmazonS3Builder, given: &Credentials, profile: &Profile) -> AmazonS3Builder {
+    let is_set = |key| builder.get_config_value(&key).is_some();
     // A machine's own role is asked for only on request, since elsewhere that means a long wait.
-    let has_service = KEY_SERVICES.into_iter().any(|key| set(&builder, key).is_some())
+    let has_service = KEY_SERVICES.into_iter().any(is_set)
         || env::var("AWS_EC2_METADATA_DISABLED").is_ok_and(|value| value.eq_ignore_ascii_case("false"));
-    let credentials = match &spec.credentials {
-        Credentials::Environment if set(&builder, Key::AccessKeyId).is_none() => {
+    let credentials = match given {
+        Credentials::Environment if !is_set(Key::AccessKeyId) => {
             profile.keys().unwrap_or(if has_service { Credentials::Environment } else { Credentials::Anonymous })
         }
         given => given.clone(),
@@ -102,12 +104,11 @@ pub fn connect(url: &str, spec: &RemoteSpec, runtime: &Runtime) -> io::Result<(A
     let fixed = |key_id, secret_key, token| {
         Arc::new(StaticCredentialProvider::new(AwsCredential { key_id, secret_key, token }))
     };
-    builder = match credentials {
+    match credentials {
         Credentials::Environment => builder,
         Credentials::Anonymous => {
             builder.with_skip_signature(true).with_credentials(fixed(String::new(), String::new(), None))
         }
         Credentials::Keys { id, secret, token } => builder.with_credentials(fixed(id, secret, token)),
-    };
-    Ok((Arc::new(builder.build().map_err(failure::of_settings)?), path))
+    }
 }
