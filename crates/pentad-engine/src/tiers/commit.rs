@@ -92,6 +92,8 @@ struct Survey {
     runs: HashMap<Address, Vec<Range<u64>>>,
     /// How many bytes are adopted in all.
     adopted: u64,
+    /// How many steps each part has. A participant that is no leader may yet add some, which come too late.
+    counts: Vec<usize>,
     /// All the steps, unless they take too much memory.
     steps: Option<Vec<Step>>,
 }
@@ -100,7 +102,9 @@ impl Survey {
     fn of(buffer: &Buffer, due: &Due) -> Result<Self> {
         let (mut survey, mut held) = (Self { steps: Some(Vec::new()), ..Self::default() }, 0);
         for part in &due.parts {
+            let mut count = 0;
             buffer.for_each_operation(part, |step: Step, size| {
+                count += 1;
                 survey.headers.extend(step.header());
                 if let Step::Adopt { dataset, portion } = &step {
                     survey.runs.entry(*dataset).or_default().extend(portion.run());
@@ -113,6 +117,7 @@ impl Survey {
                 }
                 Ok::<_, Error>(())
             })?;
+            survey.counts.push(count);
         }
         survey.headers.sort_unstable_by_key(|header| header.start);
         Ok(survey)
@@ -138,7 +143,10 @@ fn commit(container: &Shared, turn: &Turn, due: &Due) -> Result<()> {
         Replay { buffer, file: &file, draft: &draft, number: due.number, copies, runs: survey.runs, made, held, open };
     match survey.steps {
         Some(steps) => steps.iter().try_for_each(|step| replay.take(step)),
-        None => due.parts.iter().try_for_each(|part| buffer.for_each_operation(part, |step, _| replay.take(&step))),
+        None => due.parts.iter().zip(survey.counts).try_for_each(|(part, count)| {
+            let mut surveyed = 0..count;
+            buffer.for_each_operation(part, |step, _| surveyed.next().map_or(Ok(()), |_| replay.take(&step)))
+        }),
     }?;
     // This reports what dropping the handles would hide.
     file.settle_datasets()?;

@@ -4,6 +4,7 @@ mod check;
 mod datasets;
 mod objects;
 mod space;
+mod tiers;
 
 #[track_caller]
 fn fails<T: std::fmt::Debug>(outcome: pentad_engine::Result<T>, with: &str) {
