@@ -4,11 +4,13 @@ mod commands;
 mod console;
 mod ddl;
 mod legacy;
+mod library;
 #[cfg(feature = "mpi")]
 mod mpi;
 mod open;
 mod plugins;
 mod ranks;
+mod size;
 mod values;
 mod walk;
 
