@@ -83,11 +83,11 @@ impl Core {
         let mut meta = self.meta.lock();
         meta.settle_heaps()?;
         history::keep_early(&mut meta)?;
-        meta.settle_space(occasion == Occasion::Close)?;
         if occasion == Occasion::Close && self.is_swmr() {
             meta.superblock.status = 0;
         }
         loop {
+            meta.settle_space(occasion == Occasion::Close)?;
             meta.superblock.end = driver::settle(&mut meta)?;
             meta.write_back()?;
             if meta.superblock != committed.superblock {

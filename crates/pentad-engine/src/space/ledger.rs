@@ -20,6 +20,10 @@ pub(super) struct Entries {
     pub blocks: Vec<(Kind, Address, u64)>,
 }
 
+pub(super) fn total(ranges: &[(Usage, Range<Address>)]) -> u64 {
+    ranges.iter().map(|(_, range)| range.end - range.start).sum()
+}
+
 #[derive(Clone, Default)]
 pub(super) struct Ledger {
     is_read: bool,
@@ -29,6 +33,8 @@ pub(super) struct Ledger {
     is_untrue: bool,
     /// There is free space that it does not list.
     is_incomplete: bool,
+    /// The free bytes that it lists.
+    listed: u64,
 }
 
 impl Ledger {
@@ -39,6 +45,11 @@ impl Ledger {
 
     pub fn note_reuse(&mut self) {
         self.is_untrue = true;
+    }
+
+    /// Takes in the block of a ledger that has just been written, which another may yet replace.
+    pub fn note_block(&mut self, kind: Kind, address: Address, len: u64) {
+        self.blocks.push((kind, address, len));
     }
 
     pub fn note_free(&mut self) {
@@ -74,7 +85,7 @@ impl Meta {
         let is_sound =
             all.is_sorted_by(|a, b| a.end <= b.start) && all.iter().all(|range| self.space.is_allocated(range));
         if is_sound && self.space.reuses {
-            self.space.ledger.blocks = entries.blocks;
+            (self.space.ledger.blocks, self.space.ledger.listed) = (entries.blocks, total(&entries.free));
             for (usage, range) in entries.free {
                 let index = self.space.region_at(range.start);
                 self.space.regions[index].put_back(usage, range);
@@ -115,7 +126,9 @@ impl Meta {
     pub(super) fn write_ledger(&mut self) -> Result<()> {
         self.guard_ledger()?;
         let ledger = &self.space.ledger;
-        if !ledger.is_read || !self.space.reuses || !(ledger.blocks.is_empty() || ledger.is_incomplete) {
+        // Aligning leaves free space too, though nothing is freed.
+        let has_gaps = || total(&self.space.free_ranges(1)) >= ledger.listed + record::MIN_TOTAL;
+        if !ledger.is_read || !self.space.reuses || !(ledger.blocks.is_empty() || ledger.is_incomplete || has_gaps()) {
             return Ok(());
         }
         if !ledger.blocks.is_empty() {

@@ -11,7 +11,7 @@ use pentad_format::header::{Message, MessageKind, flags};
 use pentad_format::history::Link;
 
 use super::Kind;
-use super::ledger::Entries;
+use super::ledger::{Entries, total};
 use crate::Result;
 use crate::meta::Meta;
 use crate::object::header;
@@ -22,7 +22,7 @@ const NUMBER_SIGNATURE: &[u8] = b"PFVN";
 const NUMBER_SLOT: Range<usize> = Anchor::SIZE + Link::SIZE..Anchor::SIZE + Link::SIZE + 12;
 
 /// With less free space than this, a record would cost about as much as it saves.
-const MIN_TOTAL: u64 = 512;
+pub(super) const MIN_TOTAL: u64 = 512;
 
 /// A shorter range is not worth its entry.
 const MIN_RANGE: u64 = 32;
@@ -105,7 +105,7 @@ fn draft(meta: &Meta) -> Record {
 
 pub(super) fn write(meta: &mut Meta) -> Result<()> {
     let (root, Record { ranges, size }) = (meta.superblock.root, draft(meta));
-    let is_worthwhile = ranges.iter().map(|(_, range)| range.end - range.start).sum::<u64>() >= MIN_TOTAL;
+    let is_worthwhile = total(&ranges) >= MIN_TOTAL;
     // A file that is all but full must still close.
     let is_possible = meta.space.info.page_slack == 0 && meta.space.has_room(u64::from(size) + MIN_TOTAL);
     if !is_worthwhile || !is_possible || header::check_writable(header::peek(meta, root)?).is_err() {
@@ -116,6 +116,7 @@ pub(super) fn write(meta: &mut Meta) -> Result<()> {
     meta.tidy();
     let size = draft(meta).size;
     let address = meta.allocate_aside(Kind::Header, size.into())?;
+    meta.space.ledger.note_block(Kind::Header, address, size.into());
     let mut image = Vec::new();
     let anchor = Record { size, ..draft(meta) }.encode(address, &mut Encoder::new(&mut image, meta.widths));
     meta.storage.write(address, &image)?;

@@ -5,6 +5,7 @@ mod datasets;
 mod objects;
 mod space;
 mod tiers;
+mod versions;
 
 #[track_caller]
 fn fails<T: std::fmt::Debug>(outcome: pentad_engine::Result<T>, with: &str) {

@@ -153,7 +153,7 @@ impl Header {
         let moved: usize = self.tail(cut).map(|span| span.len()).sum();
         let spare = spare.min(self.prefix.max_message_size() - self.prefix.aligned(size)).max(self.continuation_size());
         // Most small headers grow only once.
-        let is_first = self.chunks.len() == 1 && self.image.len() + needed <= LARGE;
+        let is_first = self.chunks.len() == 1 && self.image.len() + 2 * self.trailer() + moved + needed <= LARGE;
         let spare = if is_first && needed + moved >= self.continuation_size() { 0 } else { spare };
         let first_hole = if needed + spare > self.prefix.max_message_size() { needed } else { needed + spare };
         let chunk_size = (2 * self.trailer() + moved + needed + spare) as u64;

@@ -116,3 +116,16 @@ fn a_named_type_lives_while_an_attribute_uses_it() {
         python(script, &folder.path("a.h5"));
     }
 }
+
+#[test]
+fn a_header_grows_past_the_size_at_which_it_counts_as_large() {
+    for bounds in [EARLIEST, Bounds::default()] {
+        let folder = Folder::new();
+        let root = folder.create("a.h5", bounds);
+        for size in 3700..4100 {
+            // The second group keeps the first from growing where it is.
+            let [group, _] = ["first", "second"].map(|name| make_group(&root, &format!("{name} {size}")));
+            assert_eq!(bytes_of(&set_bytes(&group, "a", BYTE.into(), &vec![1; size]).unwrap()).len(), size);
+        }
+    }
+}
