@@ -85,6 +85,16 @@ pub fn try_for_each<E: Send + 'static>(count: usize, work: impl Fn(usize) -> Res
     })
 }
 
+/// The same, but on this thread alone unless `is_shared`.
+#[inline]
+pub(crate) fn try_for_each_if<E: Send + 'static>(
+    is_shared: bool,
+    count: usize,
+    work: impl Fn(usize) -> Result<(), E> + Sync,
+) -> Result<(), E> {
+    if is_shared { try_for_each(count, work) } else { (0..count).try_for_each(work) }
+}
+
 /// Offers `work` to the workers. It must take no lock that a thread which joins a task may hold.
 pub fn spawn<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Task<T> {
     Task::post(false, work)

@@ -113,16 +113,8 @@ impl Driver for Pinned {
         self.pin.apply(offset, buffer)
     }
 
-    fn write(&self, _: u64, _: &[u8]) -> io::Result<()> {
-        Err(io::ErrorKind::ReadOnlyFilesystem.into())
-    }
-
     fn len(&self) -> io::Result<u64> {
         Ok(self.pin.end)
-    }
-
-    fn set_len(&self, _: u64) -> io::Result<()> {
-        Err(io::ErrorKind::ReadOnlyFilesystem.into())
     }
 
     fn traits(&self) -> Traits {

@@ -1,7 +1,10 @@
 //! The elements that one step of a conversion works on.
 
 use crate::Result;
-use crate::kernels::{Buffer, Stretches};
+use crate::kernels::{Buffer, Stretches, prefetch};
+
+/// Elements that are no further apart than this use every line of memory between them.
+const DENSE: usize = 64;
 
 /// The bytes from one element's start to the next. A source stride of zero repeats one element.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,6 +71,11 @@ impl Batch<'_> {
         let mut first = 0;
         while first < self.count {
             let count = limit.min(self.count - first);
+            // Passes that stay in the cache make the processor stop loading ahead.
+            for (bytes, stride) in [(self.src, strides.src), (self.dst, strides.dst)] {
+                let next = bytes.get((first + count) * stride..).filter(|_| stride <= DENSE).unwrap_or_default();
+                prefetch(&next[..next.len().min(count * stride)]);
+            }
             let src = &self.src[first * strides.src..][..(count - 1) * strides.src + sizes.src];
             let dst = &mut self.dst[first * strides.dst..][..(count - 1) * strides.dst + sizes.dst];
             visit(Batch { src, dst, sizes, strides, count })?;

@@ -11,7 +11,7 @@ use super::{Batch, Context, Conversion, Converter, Rules, Strides, text};
 use crate::{Error, Item, Number, Result};
 
 /// Records are converted field by field, this many bytes at a time, so that they stay in the first cache.
-const RECORD_BLOCK: usize = 8192;
+const RECORD_BLOCK: usize = 4096;
 
 pub(super) enum Step {
     Numeric(Numeric),

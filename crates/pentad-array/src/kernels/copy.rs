@@ -4,11 +4,19 @@ use std::marker::PhantomData;
 use std::ops::Range;
 use std::ptr::copy_nonoverlapping;
 
+use super::prefetch::{self, LINE};
+
 /// A transfer of this many bytes outgrows the processor's caches.
 const STREAMED_TOTAL: u64 = 16 << 20;
 
 /// A shorter stretch has too few whole cache lines to gain from streaming.
 const STREAMED_STRETCH: usize = 512;
+
+/// Up to this length, a stretch ends before the processor has learnt to load its lines ahead.
+const SHORT_ROW: usize = 2048;
+
+/// About how many bytes ahead of a copy such rows are asked for.
+const LEAD: usize = 4096;
 
 /// `repeat` stretches of `length` bytes, whose starts lie `stride` apart.
 #[derive(Clone, Copy, Debug)]
@@ -86,6 +94,15 @@ impl<'a> Buffer<'a> {
         }
         // SAFETY: every stretch was just checked to be inside its buffer, and a shared borrow cannot overlap ours.
         unsafe { copy(src.as_ptr().add(from.start), from.stride, self.start.add(to.start), to) }
+    }
+
+    /// Asks for the bytes that are due some steps after `next`, if the step to that from `last` is repeated.
+    #[inline]
+    pub fn foresee(&self, last: usize, next: Stretches) {
+        if next.stride == next.length && (LINE..=SHORT_ROW).contains(&(next.length * next.repeat)) {
+            let ahead = next.start.wrapping_add(next.start.wrapping_sub(last).wrapping_mul(6));
+            prefetch::lines(self.start.wrapping_add(ahead), next.length * next.repeat);
+        }
     }
 
     /// Fills stretches whose length is a multiple of `element`'s.
@@ -181,6 +198,32 @@ unsafe fn copy(src: *const u8, src_stride: usize, dst: *mut u8, to: Stretches) {
         33..=64 => moves!(32, 0, length - 32),
         65..=96 => moves!(32, 0, 32, length - 32),
         97..=128 => moves!(64, 0, length - 64),
+        // SAFETY: the caller vouches for the same.
+        ..=SHORT_ROW if repeat > 1 && stride.max(src_stride) > length => unsafe { copy_rows(src, src_stride, dst, to) },
         _ => moves!(length, 0),
+    }
+}
+
+/// Copies line by line, and with each asks for the same line of a later row.
+///
+/// # Safety
+/// As for [`copy`], and a stretch must be at least a line long.
+#[inline(never)]
+unsafe fn copy_rows(src: *const u8, src_stride: usize, dst: *mut u8, to: Stretches) {
+    let Stretches { length, stride, repeat, .. } = to;
+    let (far, far_stride) = if src_stride > stride { (src, src_stride) } else { (dst.cast_const(), stride) };
+    let lead = LEAD.div_ceil(length);
+    (1..lead.min(repeat)).for_each(|n| prefetch::lines(far.wrapping_add(n * far_stride), length));
+    for n in 0..repeat {
+        let (src, dst) = (src.wrapping_add(n * src_stride), dst.wrapping_add(n * stride));
+        let later = far.wrapping_add((n + lead).min(repeat - 1) * far_stride);
+        let step = |at: usize| {
+            prefetch::line(later.wrapping_add(at));
+            // SAFETY: a line from `at` lies within the first `length` bytes of both stretches.
+            unsafe { copy_nonoverlapping(src.add(at), dst.add(at), LINE) };
+        };
+        (0..(length - 1) / LINE).for_each(|line| step(line * LINE));
+        step(length - LINE);
+        prefetch::line(later.wrapping_add(length - 1));
     }
 }

@@ -5,7 +5,9 @@ mod copy;
 mod half;
 pub(crate) mod numeric;
 mod output;
+mod prefetch;
 
 pub use copy::fill;
 pub(crate) use copy::{Buffer, Stretches};
 pub use output::{Output, Target};
+pub use prefetch::prefetch;

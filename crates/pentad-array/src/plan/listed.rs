@@ -83,9 +83,12 @@ impl Listed {
     }
 
     pub fn span(&self, index: usize) -> Range<u64> {
-        let (mut start, mut end) = (u64::MAX, 0);
-        self.for_each(index, |pair| (start, end) = (start.min(pair.file), end.max(pair.file_end())));
-        start..end
+        let cover = |all: Range<u64>, one: Range<u64>| all.start.min(one.start)..all.end.max(one.end);
+        let (nothing, range) = (Range { start: u64::MAX, end: 0 }, self.range(index));
+        match &self.entries {
+            Entries::Points(points) => points[range].iter().map(|&[file, _]| file..file + 1).fold(nothing, cover),
+            Entries::Pairs(pairs) => pairs[range].iter().map(|pair| pair.file..pair.file_end()).fold(nothing, cover),
+        }
     }
 
     /// The positions of a part's elements in its chunk and in memory, if it is made of points.

@@ -252,7 +252,13 @@ impl Part<'_> {
     pub fn covers_chunk(&self) -> bool {
         let axes = self.coords.iter().zip(&self.plan.chunk).zip(self.plan.dims);
         let inside: u64 = axes.map(|((at, &chunk), dim)| chunk.min(dim - at * chunk)).product();
-        self.count == inside && !matches!(&self.plan.file, FileSide::Listed(listed) if listed.may_repeat())
+        self.count == inside && !self.is_points()
+    }
+
+    /// Whether its elements were named one by one.
+    #[inline]
+    pub fn is_points(&self) -> bool {
+        matches!(&self.plan.file, FileSide::Listed(listed) if listed.may_repeat())
     }
 
     /// How many parts, from this one on, take the same elements from neighbouring chunks on the last axis.

@@ -103,7 +103,12 @@ impl Part<'_> {
 
     #[inline]
     fn scatter_pairs(&self, chunk: &[u8], first: u64, memory: &mut Buffer, size: usize) {
-        self.for_each(&mut |pair| memory.copy(pair.in_memory(size), chunk, pair.in_chunk(first, size)));
+        let mut last = None;
+        self.for_each(&mut |pair| {
+            let to = pair.in_memory(size);
+            last.replace(to.start).into_iter().for_each(|last| memory.foresee(last, to));
+            memory.copy(to, chunk, pair.in_chunk(first, size));
+        });
     }
 
     pub(crate) fn fill_into(&self, memory: &mut Buffer, element: &[u8]) {

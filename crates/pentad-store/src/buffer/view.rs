@@ -228,16 +228,8 @@ impl Driver for View {
         self.pin.buffer.read((self.key, self.replica), offset, buffer, false)
     }
 
-    fn write(&self, _: u64, _: &[u8]) -> io::Result<()> {
-        Err(io::ErrorKind::ReadOnlyFilesystem.into())
-    }
-
     fn len(&self) -> io::Result<u64> {
         Ok(self.end)
-    }
-
-    fn set_len(&self, _: u64) -> io::Result<()> {
-        Err(io::ErrorKind::ReadOnlyFilesystem.into())
     }
 
     fn system_file(&self) -> Option<&std::fs::File> {

@@ -28,14 +28,19 @@ pub trait Driver: Any + Send + Sync {
     /// [`io::ErrorKind::UnexpectedEof`].
     fn read(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()>;
 
-    /// Writes all of `data`. The storage grows as needed, and a gap reads as zeros.
-    fn write(&self, offset: u64, data: &[u8]) -> io::Result<()>;
+    /// Writes all of `data`. The storage grows as needed, and a gap reads as zeros. A driver that only reads leaves
+    /// out this and [`set_len`](Self::set_len).
+    fn write(&self, _offset: u64, _data: &[u8]) -> io::Result<()> {
+        Err(io::ErrorKind::ReadOnlyFilesystem.into())
+    }
 
     /// The current length in bytes.
     fn len(&self) -> io::Result<u64>;
 
     /// Cuts the storage, or extends it with zeros.
-    fn set_len(&self, len: u64) -> io::Result<()>;
+    fn set_len(&self, _len: u64) -> io::Result<()> {
+        Err(io::ErrorKind::ReadOnlyFilesystem.into())
+    }
 
     /// Reads several ranges, in any order or all at once.
     fn read_batch(&self, ranges: &mut [(u64, &mut [u8])]) -> io::Result<()> {

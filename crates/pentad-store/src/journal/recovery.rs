@@ -152,16 +152,8 @@ impl Driver for Recovered {
         self.patches.apply(offset, buffer, &|offset, buffer| self.device.read(offset, buffer))
     }
 
-    fn write(&self, _: u64, _: &[u8]) -> io::Result<()> {
-        Err(io::ErrorKind::ReadOnlyFilesystem.into())
-    }
-
     fn len(&self) -> io::Result<u64> {
         Ok(self.len)
-    }
-
-    fn set_len(&self, _: u64) -> io::Result<()> {
-        Err(io::ErrorKind::ReadOnlyFilesystem.into())
     }
 
     fn traits(&self) -> Traits {

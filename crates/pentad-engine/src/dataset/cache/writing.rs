@@ -60,11 +60,7 @@ impl Cache {
                 backing.load(*record, backing.is_filtered_at(coords, dims), out, stored, codec)
             })
         };
-        if stored.len() > 1 && backing.is_parallel() {
-            pool::try_for_each(stored.len(), decode)?;
-        } else {
-            (0..stored.len()).try_for_each(decode)?;
-        }
+        pool::try_for_each_if(backing.is_parallel(), stored.len(), decode)?;
         for (coords, _, kept) in stored {
             let slot = self.entries.find_or_add(coords);
             self.entries[slot].is_sound = true;

@@ -68,11 +68,7 @@ impl Scrub<'_> {
                 outcome => outcome,
             })
         };
-        match if backing.is_parallel() {
-            pool::try_for_each(reads.len(), task)
-        } else {
-            (0..reads.len()).try_for_each(task)
-        } {
+        match pool::try_for_each_if(backing.is_parallel(), reads.len(), task) {
             Ok(()) if has_room() => ControlFlow::Continue(()),
             outcome => ControlFlow::Break(outcome),
         }

@@ -82,11 +82,7 @@ impl Sums {
             Ok(())
         };
         let tasks = 1 + pieces.len().div_ceil(step);
-        let outcome = match size >= TASK && !backing.traits.calling_thread_only {
-            true => pool::try_for_each(tasks, task),
-            false => (0..tasks).try_for_each(task),
-        };
-        outcome
+        pool::try_for_each_if(size >= TASK && !backing.traits.calling_thread_only, tasks, task)
             .and_then(|()| core.edit(|meta| self.enter(meta, &pieces, &old, &new)))
             .map_err(|error| core.poison(error))
     }

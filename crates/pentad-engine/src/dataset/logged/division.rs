@@ -125,10 +125,7 @@ impl Division<'_> {
             self.portions.lock().push(portion);
             Ok::<_, Error>(())
         };
-        match plan.len().div_ceil(step) {
-            tasks if tasks > 1 && backing.is_parallel() => pool::try_for_each(tasks, task)?,
-            tasks => (0..tasks).try_for_each(task)?,
-        }
+        pool::try_for_each_if(plan.len() > step && backing.is_parallel(), plan.len().div_ceil(step), task)?;
         // So the chunks get their space in order, whichever thread was first.
         self.portions.lock().sort_by(|first, second| first.coords().cmp(second.coords()));
         let mut rest = self.selection.clone();

@@ -114,6 +114,6 @@ fn encode(backing: &Backing, dims: &[u64], chunks: &[Layers]) -> Result<Vec<Batc
             })
         })
     };
-    if threads > 1 { pool::try_for_each(tasks.len(), task) } else { (0..tasks.len()).try_for_each(task) }?;
+    pool::try_for_each_if(threads > 1, tasks.len(), task)?;
     Ok(batches.into_iter().map(Mutex::into_inner).collect())
 }

@@ -39,7 +39,8 @@ fn pieces(pair: Pair, backing: &Backing, mut visit: impl FnMut(Range<u64>)) {
 fn piecemeal_cost(part: &Part, span: &Range<u64>, backing: &Backing) -> Option<u64> {
     let (element, call) = (backing.element, backing.read_cost());
     let whole = (span.end - span.start) * element as u64;
-    if whole <= call || part.count() > (span.end - span.start) / 2 {
+    let pieces_at_least = if part.is_points() { part.count() } else { 1 };
+    if whole <= call.saturating_mul(pieces_at_least) || part.count() > (span.end - span.start) / 2 {
         return None;
     }
     let mut cost = 0;

@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use pentad_array::{Context, Conversion, MemoryMut, Output, Plan, Rules, Selection, Twins};
 use pentad_filters::Codec;
 use pentad_format::fill::{FillTime, FillValue};
+use pentad_format::product;
 use pentad_store::Lock;
 
 use super::Dataset;
@@ -161,9 +162,10 @@ impl Request<'_> {
         let Self { shared, state: State { dims, .. }, selection, conversion, .. } = *self;
         let is_external = matches!(backing.home, Home::External(_));
         let is_remote = backing.traits.remote && !is_external;
+        let is_whole = !matches!(selection, Selection::Points(_)) && plan.count() == product(dims);
         let may_keep = self.checksums == Checksums::Verify
             && !is_external
-            && (backing.has_filters() || !(backing.is_shared || matches!(selection, Selection::All)));
+            && (backing.has_filters() || !(backing.is_shared || is_whole));
         let cache = if may_keep { Some(shared.cache(backing, dims)) } else { shared.existing_cache() };
         let unverified = (self.checksums == Checksums::Ignore).then(|| backing.codec.without_verification());
         let reader = Reader {

@@ -97,10 +97,7 @@ pub(super) fn write(writer: &Writer, backing: &std::sync::Arc<Backing>, dims: &[
             partial.iter().try_for_each(|&index| writer.write_cached(backing, dims, cache, &plan.part(index)))
         })
     };
-    match plan.len().div_ceil(step) {
-        tasks if tasks > 1 && backing.is_parallel() => pool::try_for_each(tasks, task),
-        tasks => (0..tasks).try_for_each(task),
-    }
+    pool::try_for_each_if(plan.len() > step && backing.is_parallel(), plan.len().div_ceil(step), task)
 }
 
 /// Adds `len` full blocks with no filters to the thread's batch.
