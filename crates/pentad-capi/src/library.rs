@@ -35,6 +35,15 @@ pub fn start() {
     });
 }
 
+/// Undoes what others have written to our exported variables.
+///
+/// Just before it is registered, a plugin of hdf5plugin's copies its own `H5E_ARGS_g` and the like from the libhdf5
+/// that h5py names. When we are preloaded those variables are ours, and the libhdf5 in h5py's wheel has never started.
+pub fn restore_variables() {
+    id::Predefined::restore_all();
+    STARTED.store(true, Ordering::Release);
+}
+
 extern "C" fn at_exit() {
     close_all();
 }

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use pentad_testkit::{Peer, corpus, dist, output, shared, workspace};
 
-use super::{on_pentad, python_on_pentad};
+use super::{on_pentad, pips_python_on_pentad, python_on_pentad};
 use crate::support::{built_on, our_tool, source};
 
 #[test]
@@ -53,17 +53,11 @@ fn c_has_checksums_that_no_copy_by_libhdf5_passes_for_its_own() {
     assert!(check("a.h5").ends_with("match their checksums\n"));
 }
 
-/// It maps its own libhdf5 under another name, so only its behaviour shows which library it calls.
 #[test]
 fn pips_h5py_runs_on_pentad() {
     let folder = tempfile::tempdir().unwrap();
-    let python = || {
-        let mut command = our_tool("pentad");
-        command.current_dir(&folder).args(["run", "--"]).arg(pentad_testkit::python().get_program());
-        command
-    };
-    assert_eq!(output(python().arg(source("lifetimes.py"))), "done\n");
-    let refusal = python().args(["-c", "import h5py, sys; h5py.File(sys.executable)"]).output().unwrap();
+    assert_eq!(output(pips_python_on_pentad().current_dir(&folder).arg(source("lifetimes.py"))), "done\n");
+    let refusal = pips_python_on_pentad().args(["-c", "import h5py, sys; h5py.File(sys.executable)"]).output().unwrap();
     assert!(String::from_utf8_lossy(&refusal.stderr).contains("it has no HDF5 signature"), "{refusal:?}");
 }
 

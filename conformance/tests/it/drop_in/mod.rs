@@ -54,6 +54,13 @@ fn python_on_pentad(name: &str, folder: &Path, arguments: &[&str]) -> String {
     printed.into()
 }
 
+/// pip's h5py maps its own libhdf5 under another name, so only its behaviour shows which library it calls.
+fn pips_python_on_pentad() -> Command {
+    let mut command = our_tool("pentad");
+    command.args(["run", "--"]).arg(pentad_testkit::python().get_program());
+    command
+}
+
 /// Runs `program` on each library. It must print the same, and leave `.h5` files that h5dump prints the same.
 #[track_caller]
 fn assert_agrees(program: &Path) {

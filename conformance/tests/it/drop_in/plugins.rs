@@ -3,9 +3,9 @@
 use std::path::Path;
 use std::process::Command;
 
-use pentad_testkit::{Peer, corpus, output};
+use pentad_testkit::{Peer, corpus, dist, output, python};
 
-use super::{assert_only_ours, on_pentad, python_on_pentad};
+use super::{assert_only_ours, on_pentad, pips_python_on_pentad, python_on_pentad};
 use crate::support::{build, our_tool, source};
 
 fn ours(tool: &str) -> Command {
@@ -18,17 +18,48 @@ fn dump(mut h5dump: Command, path: &Path) -> String {
     output(h5dump.env("HDF5_PLUGIN_PATH", Peer::Serial.plugins()).arg(path))
 }
 
+/// Each of the two runs `plugged.py` with some arguments, and must read what the other wrote.
+fn assert_exchanges(on_libhdf5: impl Fn(&[&str]) -> String, on_pentad: impl Fn(&[&str]) -> String) {
+    let digests = on_libhdf5(&["write", "theirs.h5"]);
+    assert_eq!(digests.lines().count(), 12);
+    assert_eq!(on_pentad(&["read", "theirs.h5"]), digests);
+    assert_eq!(on_pentad(&["write", "ours.h5"]), digests);
+    assert_eq!(on_libhdf5(&["read", "ours.h5"]), digests);
+}
+
+fn plugged(mut python: Command, folder: &Path, arguments: &[&str]) -> String {
+    output(python.current_dir(folder).arg(source("plugged.py")).args(arguments))
+}
+
 #[test]
 fn hdf5plugins_filters_work_both_ways() {
     let folder = tempfile::tempdir().unwrap();
-    let on_libhdf5 = |arguments: &[&str]| {
-        output(Peer::Serial.command("python").current_dir(&folder).arg(source("plugged.py")).args(arguments))
-    };
-    let digests = on_libhdf5(&["write", "theirs.h5"]);
-    assert_eq!(digests.lines().count(), 12);
-    assert_eq!(python_on_pentad("plugged.py", folder.path(), &["read", "theirs.h5"]), digests);
-    assert_eq!(python_on_pentad("plugged.py", folder.path(), &["write", "ours.h5"]), digests);
-    assert_eq!(on_libhdf5(&["read", "ours.h5"]), digests);
+    assert_exchanges(
+        |arguments| plugged(Peer::Serial.command("python"), folder.path(), arguments),
+        |arguments| python_on_pentad("plugged.py", folder.path(), arguments),
+    );
+}
+
+#[test]
+fn pips_hdf5plugin_works_both_ways() {
+    let folder = tempfile::tempdir().unwrap();
+    assert_exchanges(
+        |arguments| plugged(python(), folder.path(), arguments),
+        |arguments| plugged(pips_python_on_pentad(), folder.path(), arguments),
+    );
+}
+
+/// Its plugins write to them as they start.
+#[test]
+fn pips_hdf5plugin_leaves_every_exported_variable_as_it_was() {
+    const SCRIPT: &str = "import ctypes, sys, h5py; \
+        kind = lambda name: ctypes.c_bool if name.startswith('H5_') else ctypes.c_int64; \
+        values = lambda: {(name, kind(name).in_dll(ctypes.CDLL(None), name).value) for name in sys.argv[1:]}; \
+        before = values(); import hdf5plugin; print(hdf5plugin.register(), values() - before)";
+    let symbols = output(Command::new("nm").args(["-D", "--defined-only"]).arg(dist().join("lib/libhdf5.so")));
+    let names: Vec<_> = symbols.split_whitespace().filter(|name| name.ends_with("_g")).collect();
+    assert!(names.contains(&"H5_libinit_g") && names.contains(&"H5E_ARGS_g"));
+    assert_eq!(output(pips_python_on_pentad().args(["-c", SCRIPT]).args(names)), "True set()\n");
 }
 
 #[test]

@@ -32,6 +32,7 @@ fn replaceable(filter: H5Z_filter_t) -> Result<u16> {
 /// Registers a filter, given an `H5Z_class2_t` or an `H5Z_class1_t`.
 #[api]
 pub fn H5Zregister(class: In<c_void>) -> Result<()> {
+    crate::library::restore_variables();
     pentad_filters::register(Arc::new(Foreign::new(class)?));
     Ok(())
 }

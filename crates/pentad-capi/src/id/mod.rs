@@ -11,6 +11,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicI64, Ordering};
 
 pub use alone::start;
+use parking_lot::Mutex;
 use table::{AnyTable, KIND_SHIFT};
 pub use table::{Ref, RefMut, Table};
 
@@ -202,6 +203,9 @@ impl Drop for Owned {
 #[repr(transparent)]
 pub struct Predefined(AtomicI64);
 
+/// What each variable was given, since other libraries can write to them.
+static DEFINED: Mutex<Vec<(&Predefined, hid_t)>> = Mutex::new(Vec::new());
+
 impl Predefined {
     pub const fn new() -> Self {
         Self(AtomicI64::new(H5I_INVALID_HID))
@@ -213,8 +217,15 @@ impl Predefined {
     }
 
     /// Gives the id its value for the life of the process.
-    pub fn define<T: Handle>(&self, value: T) {
-        self.0.store(insert(value, true).map_or(H5I_INVALID_HID, |id| with_kind(id, T::KIND)), Ordering::Relaxed);
+    pub fn define<T: Handle>(&'static self, value: T) {
+        let id = insert(value, true).map_or(H5I_INVALID_HID, |id| with_kind(id, T::KIND));
+        self.0.store(id, Ordering::Relaxed);
+        DEFINED.lock().push((self, id));
+    }
+
+    /// Puts every predefined id back in its variable.
+    pub fn restore_all() {
+        DEFINED.lock().iter().for_each(|(variable, id)| variable.0.store(*id, Ordering::Relaxed));
     }
 }
 
