@@ -2,48 +2,7 @@
 
 use anyhow::Result;
 use foldhash::HashMap;
-use pentad_engine::{File, Flow, Group, Object, ObjectKind, Order, Target, Visit};
-use pentad_format::Address;
-
-/// The first path to each object of a file. Whole paths would take the square of a deep tree's size.
-pub struct Paths {
-    root: Address,
-    /// The group that holds each object's link, and the link's name.
-    links: HashMap<Address, (Address, Vec<u8>)>,
-}
-
-impl Paths {
-    /// Damage only leaves some objects without a path.
-    pub fn find(file: &File, order: Order, is_reversed: bool) -> Self {
-        let mut links = HashMap::default();
-        survey(file, order, is_reversed, |visit| {
-            if let Some(object) = visit.object.filter(|object| object.is_first) {
-                links.entry(object.address).or_insert_with(|| (visit.parent.address(), visit.link.name.to_vec()));
-            }
-        });
-        Self { root: file.root_address(), links }
-    }
-
-    pub fn to(&self, mut address: Address) -> Option<Vec<u8>> {
-        let mut parts = Vec::new();
-        while address != self.root {
-            let (parent, name) = self.links.get(&address)?;
-            parts.extend([&name[..], b"/"]);
-            address = *parent;
-        }
-        parts.reverse();
-        Some(if parts.is_empty() { b"/".to_vec() } else { parts.concat() })
-    }
-}
-
-/// Shows `look` every link. Damage ends this quietly, since the walk that prints the file reports it.
-pub fn survey(file: &File, order: Order, is_reversed: bool, mut look: impl FnMut(Visit)) {
-    let mut look = |visit: Visit| {
-        look(visit);
-        Ok(Flow::Continue)
-    };
-    let _ = file.root().and_then(|root| root.visit_with(order, is_reversed, &mut look));
-}
+use pentad_engine::{Flow, Group, Object, ObjectKind, Order, Target};
 
 /// How to walk.
 #[derive(Clone, Copy)]

@@ -37,10 +37,10 @@ pub use dataset::{
 pub use error::{Error, ErrorKind, Result};
 pub use file::{Core, File, Recovered, Transaction, Version, recover};
 pub use object::{
-    Attribute, AttributeSpec, Change as ObjectChange, CreationOrder, ExtensionSize, Flow, Group, GroupInfo, GroupSpec,
-    GroupStatus, IndexSize, Link, LinkAccess, LinkHooks, LinkSpec, LinkStorage, NamedType, Object, ObjectInfo,
-    ObjectKind, ObjectSpec, Order, Phases, Place, Remainder, SharedIndexSpec, Target, Times, TypeSpec, Usage, Visit,
-    Visited,
+    Attribute, AttributeSpec, Change as ObjectChange, CreationOrder, ExtensionSize, FirstPaths, Flow, Group, GroupInfo,
+    GroupSpec, GroupStatus, IndexSize, Link, LinkAccess, LinkHooks, LinkSpec, LinkStorage, NamedType, Object,
+    ObjectInfo, ObjectKind, ObjectSpec, Order, Phases, Place, Remainder, SharedIndexSpec, Target, Times, TypeSpec,
+    Usage, Visit, Visited,
 };
 pub use operation::{Operation, Outcome};
 pub use options::{Access, Creation, IfExists};

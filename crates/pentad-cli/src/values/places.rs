@@ -4,13 +4,12 @@ use std::os::unix::ffi::OsStrExt;
 
 use foldhash::HashMap;
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
-use pentad_engine::{File, Object, ObjectKind, Order};
+use pentad_engine::{File, FirstPaths, Object, ObjectKind, Order};
 use pentad_format::datatype::ReferenceKind;
 use pentad_format::reference::{Part, Reference};
 
 use super::pen::FILLER;
 use crate::console::{Name, Text};
-use crate::walk::Paths;
 
 /// The tools print a pointer where we print an address. Ours counts as wide, so that lines break at the same places.
 const POINTER_DIGITS: usize = 14;
@@ -28,7 +27,7 @@ struct Files {
 struct Known {
     file: File,
     number: usize,
-    paths: Option<Paths>,
+    paths: Option<FirstPaths>,
 }
 
 /// The word for an object in DDL.
@@ -63,7 +62,7 @@ impl Places {
     /// Appends the path that libhdf5 would find first, if the object has one.
     fn write_path(&self, object: &Object, out: &mut Vec<u8>) {
         let Known { file, paths, .. } = &mut *self.known(object.file());
-        let path = paths.get_or_insert_with(|| Paths::find(file, Order::Native, false)).to(object.address());
+        let path = paths.get_or_insert_with(|| FirstPaths::find(file, Order::Native, false)).to(object.address());
         path.as_deref().map(Name).append_to(out);
     }
 

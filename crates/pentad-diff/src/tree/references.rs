@@ -6,11 +6,11 @@
 use std::io::Write;
 use std::sync::OnceLock;
 
-use bstr::{BString, ByteSlice};
+use bstr::BString;
 use foldhash::{HashMap, HashSet};
 use parking_lot::Mutex;
 use pentad_array::{Selection, Slice};
-use pentad_engine::{Error, File, Flow, ObjectKind, Order, Result};
+use pentad_engine::{Error, File, FirstPaths, ObjectKind, Order, Result};
 use pentad_format::reference::{Part, Reference};
 use pentad_format::{Address, Decoder, Widths};
 
@@ -20,13 +20,11 @@ use crate::arrays::{self, Operand};
 use crate::listener::{Halt, Output, Turn};
 use crate::{Options, Outcome, Subject};
 
-type Paths = HashMap<Address, BString>;
-
 /// What a comparison has learnt of the targets of references. It is empty until one is met.
 #[derive(Default)]
 pub(super) struct Targets {
     inside: OnceLock<Inside>,
-    paths: Mutex<HashMap<usize, Paths>>,
+    paths: Mutex<HashMap<usize, FirstPaths>>,
     verdicts: Mutex<HashMap<[Key; 2], bool>>,
 }
 
@@ -116,17 +114,12 @@ impl Referents<'_> {
     fn path(&self, side: usize, address: Option<Address>) -> Result<Option<BString>> {
         let Some(address) = address else { return Ok(None) };
         let (file, mut known) = (self.files[side], self.comparison.targets.paths.lock());
-        if let Some(paths) = known.get(&file.id()) {
-            return Ok(paths.get(&address).cloned());
+        let paths = known.entry(file.id()).or_insert_with(|| FirstPaths::find(file, Order::Name, false));
+        if let Some(damage) = paths.damage.take() {
+            known.remove(&file.id());
+            return Err(damage);
         }
-        let mut paths = Paths::from_iter([(file.root_address(), "/".into())]);
-        file.root()?.visit(Order::Name, &mut |visit| {
-            if let Some(object) = visit.object {
-                paths.entry(object.address).or_insert_with(|| [b"/", visit.path.as_bytes()].concat().into());
-            }
-            Ok(Flow::Continue)
-        })?;
-        Ok(known.entry(file.id()).or_insert(paths).get(&address).cloned())
+        Ok(paths.to(address).map(BString::from))
     }
 
     /// Two references that differ, in words.

@@ -1,10 +1,8 @@
 //! What a dump must know beyond the object at hand. Each fact costs a walk, so it is found when first needed.
 
 use foldhash::{HashMap, HashSet};
-use pentad_engine::{File, Object, ObjectKind, Order};
+use pentad_engine::{File, FirstPaths, Flow, Object, ObjectKind, Order, Visit};
 use pentad_format::Address;
-
-use crate::walk::{Paths, survey};
 
 /// The objects of the files that a dump has reached.
 pub struct Catalog {
@@ -17,7 +15,7 @@ pub struct Catalog {
 struct Entry {
     file: File,
     shown: HashSet<Address>,
-    paths: Option<Paths>,
+    paths: Option<FirstPaths>,
     unnamed_types: Option<Vec<Address>>,
 }
 
@@ -40,7 +38,7 @@ impl Catalog {
     pub fn path(&mut self, object: &Object) -> Option<Vec<u8>> {
         let (order, is_reversed) = (self.order, self.is_reversed);
         let Entry { file, paths, .. } = self.entry(object.file());
-        paths.get_or_insert_with(|| Paths::find(file, order, is_reversed)).to(object.address())
+        paths.get_or_insert_with(|| FirstPaths::find(file, order, is_reversed)).to(object.address())
     }
 
     /// The named types that datasets use but no link leads to, in the order of their first use.
@@ -48,13 +46,18 @@ impl Catalog {
         let (order, is_reversed) = (self.order, self.is_reversed);
         self.entry(file).unnamed_types.get_or_insert_with(|| {
             let (mut used, mut settled) = (Vec::new(), HashSet::default());
-            survey(file, order, is_reversed, |visit| match visit.object {
-                Some(object) if object.kind == ObjectKind::NamedType => _ = settled.insert(object.address),
-                Some(object) if object.kind == ObjectKind::Dataset => {
-                    used.extend(object.open().and_then(|dataset| dataset.named_type_address()).ok().flatten());
+            let mut note = |visit: Visit| {
+                match visit.object {
+                    Some(object) if object.kind == ObjectKind::NamedType => _ = settled.insert(object.address),
+                    Some(object) if object.kind == ObjectKind::Dataset => {
+                        used.extend(object.open().and_then(|dataset| dataset.named_type_address()).ok().flatten());
+                    }
+                    _ => {}
                 }
-                _ => {}
-            });
+                Ok(Flow::Continue)
+            };
+            // The walk that prints the file reports any damage.
+            let _ = file.root().and_then(|root| root.visit_with(order, is_reversed, &mut note));
             used.retain(|&address| settled.insert(address));
             used
         })

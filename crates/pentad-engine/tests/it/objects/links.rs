@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pentad_engine::{ErrorKind, Flow, LinkAccess, LinkHooks, LinkStorage, Order, Target};
+use pentad_engine::{ErrorKind, FirstPaths, Flow, LinkAccess, LinkHooks, LinkStorage, Order, Target};
 
 use super::*;
 
@@ -181,6 +181,21 @@ fn a_mount_hides_a_group_until_it_ends() {
     assert_eq!(parent.unmount(b"point").unwrap(), *child.file());
     assert_eq!(paths(&parent), ["point", "point/hidden"]);
     assert_eq!(inner.open(b"/").unwrap(), *child);
+}
+
+#[test]
+fn first_paths_stay_out_of_mounted_files_whose_addresses_are_the_same() {
+    let folder = Folder::new();
+    let (parent, child) = (folder.create("a.h5", EARLIEST), folder.create("b.h5", EARLIEST));
+    let (own, other) = (make_group(&parent, "x"), make_group(&child, "inner"));
+    assert_eq!(own.address(), other.address());
+    make_group(&parent, "point");
+    make_group(&parent, "z").link_object(b"again", &own, &LinkSpec::default()).unwrap();
+    parent.mount(b"point", child.file()).unwrap();
+    for (reversed, path) in [(false, "/x"), (true, "/z/again")] {
+        let paths = FirstPaths::find(parent.file(), Order::Name, reversed);
+        assert_eq!([own.address(), parent.address()].map(|at| paths.to(at).unwrap()), [path.as_bytes(), b"/"]);
+    }
 }
 
 #[test]
