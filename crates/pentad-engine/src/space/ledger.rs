@@ -8,7 +8,7 @@ use std::ops::Range;
 use pentad_format::Address;
 use pentad_format::file_space::Usage;
 
-use super::{Kind, persistent, record};
+use super::{Kind, anchors, persistent, record};
 use crate::meta::Meta;
 use crate::{ErrorKind, Result};
 
@@ -106,7 +106,7 @@ impl Meta {
             }
         } else if is_untrue && !self.space.ledger.blocks.is_empty() {
             self.free_ledger()?;
-            record::set_anchor(self, None)?;
+            anchors::set_record_anchor(self, None)?;
         }
         Ok(())
     }

@@ -4,6 +4,7 @@
 //! at close goes into a ledger. `docs/file-space.md` describes the whole.
 
 mod allocate;
+mod anchors;
 mod aside;
 mod ledger;
 mod manager;
@@ -22,11 +23,11 @@ use pentad_format::file_space::{FileSpace, SpaceInfo, Usage};
 use pentad_format::{Address, Bounds, Release, Widths};
 use smallvec::{SmallVec, smallvec};
 
+pub(crate) use self::anchors::{history_anchor, set_history_anchor, set_version_number, version_number};
 use self::ledger::Ledger;
 pub(crate) use self::manager::StoredManager;
 use self::quarantine::Quarantine;
 pub(crate) use self::ranges::Ranges;
-pub(crate) use self::record::{history_anchor, set_history_anchor, set_version_number, version_number};
 use self::region::Region;
 pub use self::report::FreeSection;
 pub(crate) use self::report::{extents, free_sections};
