@@ -68,8 +68,7 @@ fn for_each(backing: &Backing, dims: &[u64], from: Option<&[u64]>, visit: ChunkV
 /// The chunks along each axis of `dims`, if the index is implicit and has them.
 fn implicit_grid(backing: &Backing, dims: &[u64]) -> Option<Dims> {
     let index = backing.index().lock();
-    let grid = dims.iter().zip(&backing.chunk).map(|(dim, &side)| dim.div_ceil(side));
-    (is_implicit(&index) && index.chunking().address.is_some()).then(|| grid.collect())
+    (is_implicit(&index) && index.chunking().address.is_some()).then(|| backing.chunk_grid(dims))
 }
 
 /// The chunk that holds the element at `position`.
@@ -191,13 +190,13 @@ impl Dataset {
     /// The number of stored chunks.
     pub fn chunk_count(&self) -> Result<u64> {
         self.with_chunks(|backing, dims| match implicit_grid(backing, dims) {
-            Some(grid) => Ok(grid.iter().product()),
+            Some(grid) => Ok(product(&grid)),
             None => backing.view(|meta, index| index.count(meta)),
         })
     }
 
     /// How its chunks are found.
-    pub fn index_kind(&self) -> Result<pentad_format::layout::IndexKind> {
+    pub fn index_kind(&self) -> Result<IndexKind> {
         self.with_chunks(|backing, _| Ok(backing.index().lock().chunking().index))
     }
 
@@ -205,7 +204,7 @@ impl Dataset {
     pub fn chunk_at(&self, index: u64) -> Result<Option<ChunkInfo>> {
         self.with_chunks(|backing, dims| {
             let found = match implicit_grid(backing, dims) {
-                Some(grid) if index >= grid.iter().product() => None,
+                Some(grid) if index >= product(&grid) => None,
                 Some(mut coords) => {
                     coords.iter_mut().rev().fold(index, |rest, side| rest / std::mem::replace(side, rest % *side));
                     backing.view(|meta, all| all.get(meta, &coords))?.map(|record| (coords, record))
@@ -291,7 +290,7 @@ impl Dataset {
 
     /// Where a contiguous dataset's elements start in the file, user block included.
     pub fn offset(&self) -> Option<u64> {
-        Some(self.shared().backing()?.address()? + self.file().user_block())
+        Some(self.shared().backing()?.address()?.saturating_add(self.file().user_block()))
     }
 
     /// How much of it has its space.

@@ -1,5 +1,6 @@
 //! Changes to objects, links and attributes, as values.
 
+use pentad_array::Memory;
 use pentad_format::datatype::Charset;
 use pentad_format::header::{Message, MessageKind};
 use pentad_format::{Address, Datatype};
@@ -10,7 +11,6 @@ use super::{
 };
 use crate::meta::Meta;
 use crate::{Error, File, Operation, Outcome, Result};
-use pentad_array::Memory;
 
 pub(super) const STRANDED: &str = "a group cannot be moved into itself, where nothing would lead to it";
 

@@ -17,11 +17,14 @@ pub(super) const NODES: Parameters = Parameters::with_node_size(512);
 
 /// The record types of the index by name and of the index by creation order.
 #[derive(Clone, Copy)]
-pub(super) struct Trees(pub u8, pub u8);
+pub(super) struct Trees {
+    name_kind: u8,
+    order_kind: u8,
+}
 
 impl Trees {
-    pub const LINKS: Self = Self(5, 6);
-    pub const ATTRIBUTES: Self = Self(8, 9);
+    pub const LINKS: Self = Self { name_kind: 5, order_kind: 6 };
+    pub const ATTRIBUTES: Self = Self { name_kind: 8, order_kind: 9 };
 
     /// Makes empty storage. `record_sizes` gives those of the two trees for a length of heap id.
     pub fn create(
@@ -33,20 +36,21 @@ impl Trees {
         record_sizes: fn(usize) -> [usize; 2],
     ) -> Result<DenseStorage> {
         let heap = FractalHeap::create(meta, plan, filters)?;
-        let sizes = record_sizes(heap.id_len());
-        let by_name = BTree2::create(meta, self.0, sizes[0] as _, NODES)?.address();
-        let by_order = (order == CreationOrder::Indexed).then(|| BTree2::create(meta, self.1, sizes[1] as _, NODES));
+        let [name_size, order_size] = record_sizes(heap.id_len());
+        let by_name = BTree2::create(meta, self.name_kind, name_size, NODES)?.address();
+        let by_order =
+            (order == CreationOrder::Indexed).then(|| BTree2::create(meta, self.order_kind, order_size, NODES));
         Ok(DenseStorage { heap: heap.address(), by_name, by_order: by_order.transpose()?.map(|tree| tree.address()) })
     }
 
     #[inline]
     pub fn by_name(self, meta: &mut Meta, storage: DenseStorage) -> Result<BTree2> {
-        BTree2::open(meta, storage.by_name, self.0)
+        BTree2::open(meta, storage.by_name, self.name_kind)
     }
 
     #[inline]
     pub fn by_order(self, meta: &mut Meta, storage: DenseStorage) -> Result<Option<BTree2>> {
-        storage.by_order.map(|address| BTree2::open(meta, address, self.1)).transpose()
+        storage.by_order.map(|address| BTree2::open(meta, address, self.order_kind)).transpose()
     }
 
     pub fn count(self, meta: &mut Meta, storage: DenseStorage) -> Result<u64> {

@@ -1,6 +1,5 @@
 //! The two headers that a superblock leads to: the root group's, and its own extension.
 
-use crate::space::Kind;
 use pentad_format::Encoder;
 use pentad_format::header::{Message, MessageKind, flags};
 use pentad_format::object::CacheImage;
@@ -8,6 +7,7 @@ use pentad_format::superblock::BTreeK;
 
 use super::{ObjectSpec, SharedIndexSpec, header, links, shared};
 use crate::meta::Meta;
+use crate::space::Kind;
 use crate::{Creation, Error, File, Result};
 
 /// Gives a new file its root group, and the extension that `creation` needs.

@@ -2,7 +2,7 @@
 
 use pentad_format::Address;
 
-use super::{Group, LinkAccess, ObjectKind, Pinned};
+use super::{Group, ObjectKind, Pinned};
 use crate::file::WeakFile;
 use crate::{Error, File, Result};
 
@@ -18,12 +18,17 @@ impl Mounts {
     /// The file that is mounted on `group`.
     #[inline]
     pub fn child_at(&self, group: Address) -> Option<File> {
-        self.children.iter().find(|(at, _)| *at == group).map(|(_, child)| child.clone())
+        self.position(group).map(|position| self.children[position].1.clone())
     }
 
     /// Whether `group` has a file mounted on it, or is the `root` of a mounted file.
     pub fn involves(&self, group: Address, root: Address) -> bool {
-        (group == root && self.parent.is_some()) || self.children.iter().any(|(at, _)| *at == group)
+        (group == root && self.parent.is_some()) || self.position(group).is_some()
+    }
+
+    #[inline]
+    fn position(&self, group: Address) -> Option<usize> {
+        self.children.iter().position(|(at, _)| *at == group)
     }
 
     /// The file that this one is mounted in, and the group there. Drop it outside the lock.
@@ -49,7 +54,7 @@ impl File {
 impl Group {
     /// Makes paths that reach the group at `path` go on in the root group of `child`.
     pub fn mount(&self, path: &[u8], child: &File) -> Result<()> {
-        let point = self.open_with(path, &LinkAccess::DEFAULT)?.into_group()?;
+        let point = self.open(path)?.into_group()?;
         let parent = point.file();
         if child.mount_point()?.is_some() {
             return Err(Error::invalid("the file is mounted already"));
@@ -65,7 +70,7 @@ impl Group {
             ancestor = file.mount_point()?.map(|group| group.file().clone());
         }
         parent.view(|meta| {
-            if meta.objects.mounts.children.iter().any(|(at, _)| *at == point.address()) {
+            if meta.objects.mounts.position(point.address()).is_some() {
                 return Err(Error::invalid("a file is mounted on that group already"));
             }
             // The group counts as open, with no handle that would keep its own file from closing.
@@ -85,9 +90,9 @@ impl Group {
         let is_root = found.address() == found.file().root_address();
         let point = if is_root { found.file().mount_point()?.unwrap_or(found) } else { found };
         let child = point.file().view(|meta| {
-            let children = &mut meta.objects.mounts.children;
-            let position = children.iter().position(|(at, _)| *at == point.address());
-            let (_, child) = children.remove(position.ok_or_else(|| Error::not_found("mount point", path))?);
+            let mounts = &mut meta.objects.mounts;
+            let position = mounts.position(point.address()).ok_or_else(|| Error::not_found("mount point", path))?;
+            let (_, child) = mounts.children.remove(position);
             meta.objects.unpin(point.address());
             Ok(child)
         })?;

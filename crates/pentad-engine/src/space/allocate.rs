@@ -21,9 +21,14 @@ const LARGE: u64 = 32 << 10;
 
 impl Space {
     #[inline]
+    fn fills_holes(&self) -> bool {
+        self.reuses && self.info.settings.strategy.tracks_free_space()
+    }
+
+    #[inline]
     fn find_room(&mut self, kind: Kind, len: u64) -> Option<Address> {
         let (index, usage) = (self.region_for(kind), kind.usage());
-        let reuses = self.reuses && self.info.settings.strategy.tracks_free_space();
+        let reuses = self.fills_holes();
         if let Some(page) = self.info.settings.page() {
             return self.regions[index].take_paged(usage, len, page, reuses);
         }
@@ -148,7 +153,7 @@ impl Meta {
     pub fn allocate_unguarded(&mut self, len: u64, block: u64, reuses: bool) -> Result<Address> {
         self.read_ledger()?;
         let (store, base) = (&self.storage.store, self.space.base);
-        let reuses = reuses && self.space.reuses && self.space.info.settings.strategy.tracks_free_space();
+        let reuses = reuses && self.space.fills_holes();
         let (region, align) = (&mut self.space.regions[0], |address: Address| address.checked_next_multiple_of(block));
         let fit = |hole: Range<Address>| {
             align(hole.start).filter(|&at| at + len <= hole.end && !store.is_guarded(base + at..base + at + len))

@@ -8,6 +8,9 @@ use super::Kind;
 use crate::Result;
 use crate::meta::Meta;
 
+/// An address that no header which is set aside comes near.
+const AFAR: Address = 1 << 55;
+
 impl Meta {
     /// Allocates those of `blocks`, which are in order, that lie past the end. What lies between them is free.
     pub fn hold_aside(&mut self, blocks: impl Iterator<Item = Range<Address>>) -> Result<()> {
@@ -24,7 +27,7 @@ impl Meta {
     /// From here on, allocates only far from where any header can be set aside.
     pub fn allocate_afar(&mut self) {
         self.space.stop_reuse();
-        self.space.follow(1 << 55);
+        self.space.follow(AFAR);
     }
 
     /// The offsets of the free ranges of at least `len` bytes.

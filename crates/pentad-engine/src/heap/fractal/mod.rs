@@ -14,7 +14,7 @@ use pentad_format::fractal_heap::{Header, Id, Shape};
 pub(crate) use pentad_format::fractal_heap::{HeapId, Plan};
 use pentad_format::free_space::Client;
 use pentad_format::pipeline::Pipeline;
-use pentad_format::{Address, Encoder};
+use pentad_format::{Address, Encoder, Widths};
 
 use self::nodes::Head;
 pub(crate) use self::room::{Editors, settle};
@@ -29,6 +29,11 @@ pub(crate) struct FractalHeap {
     shape: Shape,
 }
 
+/// The sizes of blocks and the span of the root are powers of two, which are stored as lengths.
+fn largest_size(widths: Widths) -> u64 {
+    1 << (8 * widths.length.min(8) - 1)
+}
+
 impl FractalHeap {
     /// Makes an empty heap, whose blocks and huge objects pass through `pipeline`.
     pub fn create(meta: &mut Meta, plan: Plan, pipeline: Option<&Pipeline>) -> Result<Self> {
@@ -37,8 +42,7 @@ impl FractalHeap {
             // In version 1, libhdf5 would add the filters' names when it rewrites the header, and overrun it.
             pipeline.encode(2, &mut Encoder::new(&mut encoded, meta.widths))?;
         }
-        // Sizes of blocks are stored as lengths.
-        let max_direct = plan.max_direct.min(1 << (8 * meta.widths.length.min(8) - 1));
+        let max_direct = plan.max_direct.min(largest_size(meta.widths));
         let head = Head::new(Header::new(Plan { max_direct, ..plan }, encoded, meta.widths)?)?;
         let heap = Self { address: meta.allocate(Kind::Header, head.header.size())?, shape: head.header.shape };
         meta.insert(heap.address, head);
@@ -143,6 +147,12 @@ impl FractalHeap {
         let header = self.header_mut(meta)?;
         (header.managed_count, header.free) = (header.managed_count.wrapping_add(1), header.free.wrapping_sub(len));
         Ok(self.shape.managed_id(offset, len))
+    }
+
+    /// Adds an attribute or a shared message, whose id is stored in eight bytes.
+    #[inline]
+    pub fn insert_message(&self, meta: &mut Meta, data: &[u8]) -> Result<[u8; 8]> {
+        self.insert(meta, data)?[..].try_into().map_err(|_| self.damaged("its ids are not 8 bytes"))
     }
 
     /// Replaces an object. A managed one keeps its id if it keeps its size.

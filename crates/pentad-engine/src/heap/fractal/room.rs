@@ -6,8 +6,8 @@ use foldhash::HashMap;
 use pentad_format::Address;
 use pentad_format::free_space::{Client, Manager, Section, SectionClass};
 
-use super::FractalHeap;
 use super::blocks::Block;
+use super::{FractalHeap, largest_size};
 use crate::meta::Meta;
 use crate::space::{Ranges, StoredManager};
 use crate::{Error, Kind, Result};
@@ -129,9 +129,7 @@ impl FractalHeap {
 
     /// Allocates a direct block of at least `size` bytes, in a hole if one has a place for it.
     fn new_block(&self, meta: &mut Meta, size: u64) -> Result<Block> {
-        let frontier = self.frontier(meta)?;
-        // The span of the root is stored as a length.
-        let limit = 1 << (8 * meta.widths.length.min(8) - 1);
+        let (frontier, limit) = (self.frontier(meta)?, largest_size(meta.widths));
         let holes = &mut self.editor(meta)?.holes;
         let place =
             holes.fitting(size).chain(Some(frontier..limit)).find_map(|range| self.shape.first_fit(range, size));

@@ -72,7 +72,7 @@ impl Node for Collection {
     }
 
     fn footprint(&self) -> usize {
-        self.footprint()
+        Collection::footprint(self)
     }
 }
 

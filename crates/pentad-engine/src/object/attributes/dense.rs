@@ -77,13 +77,9 @@ pub(super) fn insert(
     message: &[u8],
     shared: Option<[u8; 8]>,
 ) -> Result<()> {
-    let damaged = |why| Error::damaged("attribute index", storage.by_name, why);
     let id = match shared {
         Some(id) => id,
-        None => {
-            let id = FractalHeap::open(meta, storage.heap)?.insert(meta, message)?;
-            id[..].try_into().map_err(|_| damaged("its heap's ids are not 8 bytes"))?
-        }
+        None => FractalHeap::open(meta, storage.heap)?.insert_message(meta, message)?,
     };
     let flags = if shared.is_some() { flags::SHARED } else { 0 };
     let record = AttributeRecord { id, flags, order, hash: checksum(name) }.encode();
@@ -91,7 +87,8 @@ pub(super) fn insert(
     if let Some(tree) = TREES.by_order(meta, storage)? {
         clash = clash.or(tree.insert(meta, &record[..AttributeRecord::BY_ORDER_SIZE], by_order(order))?);
     }
-    clash.map_or(Ok(()), |_| Err(damaged("two attributes share a name or a number")))
+    let why = "two attributes share a name or a number";
+    clash.map_or(Ok(()), |_| Err(Error::damaged("attribute index", storage.by_name, why)))
 }
 
 /// Takes an attribute out, leaving the counts of what it points to alone.

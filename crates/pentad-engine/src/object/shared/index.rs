@@ -9,8 +9,7 @@ use pentad_format::{Address, Encoder};
 
 use super::table;
 use crate::heap::fractal::{FractalHeap, Plan};
-use crate::index::btree2::BTree2;
-use crate::index::btree2::{Key, by_hash};
+use crate::index::btree2::{BTree2, Key, by_hash};
 use crate::meta::{Meta, Node, Sink, Source};
 use crate::object::dense::{NODES, summing};
 use crate::object::{IndexSize, header};
@@ -69,10 +68,10 @@ pub(super) fn share(meta: &mut Meta, kind: MessageKind, data: &[u8]) -> Result<O
     let (uses, id) = match found {
         Some(SharedLocation::Heap { uses, id }) => (uses.saturating_add(1), id),
         // Its first user keeps the copy in its header.
-        Some(SharedLocation::Header { .. }) => (2, index.store(meta, data)?),
+        Some(SharedLocation::Header { .. }) => (2, index.heap.insert_message(meta, data)?),
         // The table could not count another.
         None if entry.count == u16::MAX => return Ok(None),
-        None => (1, index.store(meta, data)?),
+        None => (1, index.heap.insert_message(meta, data)?),
     };
     let record = SharedRecord { hash, location: SharedLocation::Heap { uses, id } };
     if found.is_some() {
@@ -147,11 +146,6 @@ impl Open {
 
     fn save(&self, meta: &mut Meta) -> Result<()> {
         table::update(meta, SharedIndex { index: Some(self.records), heap: Some(self.heap.address()), ..self.entry })
-    }
-
-    fn store(&self, meta: &mut Meta, data: &[u8]) -> Result<[u8; 8]> {
-        let id = self.heap.insert(meta, data)?;
-        id[..].try_into().map_err(|_| Error::damaged("fractal heap", self.heap.address(), "its ids are not 8 bytes"))
     }
 
     fn tree(&self, meta: &mut Meta) -> Result<BTree2> {
@@ -254,7 +248,7 @@ impl Open {
     fn begin_records(&mut self, meta: &mut Meta, is_btree: bool) -> Result<()> {
         (self.entry.is_btree, self.entry.count) = (is_btree, 0);
         if is_btree {
-            self.records = BTree2::create(meta, TREE_KIND, SharedRecord::size(meta.widths) as _, NODES)?.address();
+            self.records = BTree2::create(meta, TREE_KIND, SharedRecord::size(meta.widths), NODES)?.address();
         } else {
             self.records = meta.allocate(Kind::BTree, self.entry.spec.list_size(meta.widths) as u64)?;
             meta.insert(self.records, List(Vec::new()));
