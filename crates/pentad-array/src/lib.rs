@@ -29,7 +29,7 @@ pub use convert::{
 };
 pub use error::{Error, Result};
 pub use indirect::{Item, Sink, Source};
-pub use kernels::{Output, Target, fill, prefetch};
+pub use kernels::{Output, Target, fill};
 pub use memory::{Memory, MemoryMut};
 pub use native::{NATIVE_LONG_DOUBLE, native, native_with};
 pub use number::{BigInteger, Magnitude, Number, Real};

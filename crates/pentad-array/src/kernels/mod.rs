@@ -10,4 +10,4 @@ mod prefetch;
 pub use copy::fill;
 pub(crate) use copy::{Buffer, Stretches};
 pub use output::{Output, Target};
-pub use prefetch::prefetch;
+pub(crate) use prefetch::prefetch;

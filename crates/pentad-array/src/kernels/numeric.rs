@@ -5,8 +5,8 @@ use std::marker::PhantomData;
 
 use bytemuck::{Pod, pod_read_unaligned};
 
-/// What a kernel met: a union of the three constants.
-pub(crate) type Flags = u8;
+/// What a kernel met: a union of the three constants. Narrower lanes would cost a pack in every step.
+pub(crate) type Flags = u32;
 /// A value was clipped, or is finite and above the largest float of the destination.
 pub(crate) const RANGE: Flags = 1;
 /// An integer was rounded, or a float's fraction was dropped.
@@ -142,14 +142,13 @@ trait Map {
 
 #[inline(always)]
 fn map<M: Map>(layout: SmallFloat, src: &[u8], dst: &mut [u8]) -> Flags {
-    // Flags gathered in narrower lanes than the values' would cost a pack in every step.
-    let mut flags = 0_u32;
+    let mut flags = 0;
     for (src, dst) in src.chunks_exact(size_of::<M::Src>()).zip(dst.chunks_exact_mut(size_of::<M::Dst>())) {
         let (value, met) = M::apply(layout, pod_read_unaligned(src));
         dst.copy_from_slice(bytemuck::bytes_of(&value));
-        flags |= u32::from(met);
+        flags |= met;
     }
-    flags as Flags
+    flags
 }
 
 #[cfg(target_arch = "x86_64")]

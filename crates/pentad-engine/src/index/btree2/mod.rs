@@ -17,9 +17,6 @@ use super::{Flow, GO_ON, STOP, Visit, insert_bytes, release, search};
 use crate::meta::{self, Meta, Sink, Source};
 use crate::{Error, Kind, Result};
 
-/// The size of the nodes that index links and attributes.
-const SMALL_NODE: usize = 512;
-
 /// A copy of one record.
 pub(crate) type Record = SmallVec<[u8; 40]>;
 
@@ -170,8 +167,6 @@ impl BTree2 {
         loop {
             let node = peek(meta, level, child)?;
             let (size, records) = (usize::from(level.record_size), &node.records[..]);
-            // Each step of the search would otherwise wait for a line of its own.
-            pentad_array::prefetch(if level.depth == 0 && records.len() <= SMALL_NODE { records } else { &[] });
             let (index, is_tied) =
                 search(open.len(), |index| key.order(&records[(open.start + index) * size..][..size]))?;
             let step = Step { level, child, index: open.start + index };
