@@ -3,6 +3,10 @@
 /// Below this size, huge pages would waste more than they save.
 const LARGE: usize = 4 << 20;
 
+/// Fewer bytes than this are faulted in as quickly one page at a time.
+#[cfg(target_os = "linux")]
+const SEVERAL_PAGES: usize = 32 << 10;
+
 /// `count` zeros that nothing has touched yet, in huge pages if they are many. `None` if there is no memory.
 pub fn zeroed_vec<T: bytemuck::Pod>(count: usize) -> Option<Vec<T>> {
     let mut values = bytemuck::try_zeroed_vec(count).ok()?;
@@ -26,7 +30,9 @@ pub fn roomy_vec<T>(count: usize) -> Option<Vec<T>> {
 /// Has the system supply, in one step, the pages inside the `len` bytes at `address`, which are soon to be written.
 pub fn fault_in(_address: usize, _len: usize) {
     #[cfg(target_os = "linux")]
-    hint(_address, _len, libc::MADV_POPULATE_WRITE);
+    if _len >= SEVERAL_PAGES {
+        hint(_address, _len, libc::MADV_POPULATE_WRITE);
+    }
 }
 
 /// Asks that `bytes` be kept in huge pages.

@@ -225,7 +225,8 @@ impl Pool {
     fn post(&'static self, is_urgent: bool, job: Arc<dyn Job>) {
         let mut queue = lock(&self.queue);
         let is_short_handed = queue.sleepers == 0 && queue.workers + 1 < threads();
-        if is_short_handed && thread::Builder::new().name("pentad".into()).spawn(|| self.serve()).is_ok() {
+        if is_short_handed && let Ok(worker) = thread::Builder::new().name("pentad".into()).spawn(|| self.serve()) {
+            pentad_store::system::send_elsewhere(&worker);
             queue.workers += 1;
         }
         if queue.workers == 0 {

@@ -147,7 +147,8 @@ pub fn H5Awrite(attribute: hid_t, datatype: hid_t, buffer: In<c_void>) -> Result
 /// Gives the shape of an attribute.
 #[api]
 pub fn H5Aget_space(attribute: hid_t) -> Result<hid_t> {
-    dataspace::create(get(attribute)?.attribute.dataspace().clone(), Selection::All)
+    let open = get(attribute)?;
+    dataspace::create_whole(|| open.attribute.dataspace().clone())
 }
 
 /// Gives the type of an attribute's elements.

@@ -7,7 +7,7 @@ mod transform;
 use std::sync::atomic::Ordering::Relaxed;
 
 pub use chunks::{H5Dread_chunk1, H5Dwrite_chunk};
-use pentad_array::{Memory, Selection};
+use pentad_array::Memory;
 use pentad_engine::{Allocated, Dataset, DatasetSpec, Element, FillSpec, LayoutSpec, Object};
 use pentad_format::{Datatype, Dims};
 pub use transfer::H5Dwrite;
@@ -146,7 +146,7 @@ pub fn H5Dclose(dataset: hid_t) -> Result<()> {
 pub fn H5Dget_space(dataset: hid_t) -> Result<hid_t> {
     let dataset = &get(dataset)?.dataset;
     dataset.follow_sources()?;
-    dataspace::create(dataset.dataspace(), Selection::All)
+    dataspace::create_whole(|| dataset.dataspace())
 }
 
 /// Gives the type of a dataset's elements.

@@ -25,12 +25,12 @@ struct Request<'a> {
 
 /// What "all" of a dataspace means in a dataset whose shape may be another.
 #[inline]
-fn all_of<'a>(dims: &[u64], dataset: &Dataset) -> Cow<'a, Selection> {
+fn all_of<'a>(dims: &[u64], dataset: &Dataset, room: &'a mut Option<Selection>) -> &'a Selection {
     let own = dataset.dims();
     if dims.len() != own.len() || *dims == *own {
-        return Cow::Borrowed(&Selection::All);
+        return &Selection::All;
     }
-    Cow::Owned(Selection::block(&Dims::from_elem(0, dims.len()), dims))
+    room.insert(Selection::block(&Dims::from_elem(0, dims.len()), dims))
 }
 
 /// Makes sense of the ids of a transfer, and hands the result to `body`.
@@ -41,32 +41,30 @@ fn with_request(
     settings: &Transfer,
     body: impl FnOnce(Request) -> Result<()>,
 ) -> Result<()> {
-    let (given, own);
+    let (given, own, space);
+    let (mut moved_in_file, mut clipped, mut moved_in_memory) = (None, None, None);
     let (extent, in_file) = match file_space {
         H5S_ALL | H5S_PLIST => {
             own = dataset.dataspace();
             let listed = || settings.selection.as_ref().ok_or_else(|| Error::bad_value("the list has no selection"));
-            (&own, Cow::Borrowed(if file_space == H5S_ALL { &Selection::All } else { listed()? }))
+            (&own, if file_space == H5S_ALL { &Selection::All } else { listed()? })
         }
         _ => {
             given = dataspace::get(file_space)?;
-            let selection = given.selection()?;
-            (
-                given.extent(),
-                if matches!(*selection, Selection::All) { all_of(given.dims(), dataset) } else { selection },
-            )
+            match given.selection_in(&mut moved_in_file)? {
+                Selection::All => (given.extent(), all_of(given.dims(), dataset, &mut clipped)),
+                selection => (given.extent(), selection),
+            }
         }
     };
     let count =
         || if matches!(*in_file, Selection::All) { extent.element_count() } else { in_file.count(extent.dims()) };
-    let (space, selection);
     let (dims, in_memory) = match memory_space {
-        H5S_ALL if !matches!(*in_file, Selection::All) => (extent.dims(), &*in_file),
+        H5S_ALL if !matches!(*in_file, Selection::All) => (extent.dims(), in_file),
         H5S_ALL | H5S_BLOCK => (&[][..], &Selection::All),
         _ => {
             space = dataspace::get(memory_space)?;
-            selection = space.selection()?;
-            (space.dims(), &*selection)
+            (space.dims(), space.selection_in(&mut moved_in_memory)?)
         }
     };
     let end = match in_memory {
@@ -75,7 +73,7 @@ fn with_request(
         _ => in_memory.validate(dims).map(|()| in_memory.runs(dims).end())?,
     };
     let size = (end as usize).saturating_mul(datatype::H5Tget_size(datatype)?);
-    body(Request { in_file: &in_file, dims, in_memory, size })
+    body(Request { in_file, dims, in_memory, size })
 }
 
 /// The same, together with the other ranks if the transfer list asks for that.

@@ -3,7 +3,7 @@
 use pentad_array::Selection;
 use pentad_format::{Bounds, Dataspace, Decoder, Dims, Encoder, Release, Widths};
 
-use super::{Space, create, get};
+use super::{Space, create, create_whole, get};
 use crate::ffi::encoded;
 use crate::plist;
 use crate::prelude::*;
@@ -12,13 +12,13 @@ use crate::prelude::*;
 const SIGNATURE: [u8; 2] = [1, 0];
 
 #[inline]
-fn simple(rank: c_int, dims: In<hsize_t>, max_dims: In<hsize_t>) -> Result<Dataspace> {
+fn simple<'a>(rank: c_int, dims: In<'a, hsize_t>, max_dims: In<'a, hsize_t>) -> Result<[&'a [u64]; 2]> {
     ensure!((0..=H5S_MAX_RANK).contains(&rank), "the rank {rank} is not between 0 and 32");
     let dims = dims.slice(rank as usize)?;
     let max = max_dims.optional(dims.len()).unwrap_or(dims);
     ensure!(!dims.contains(&H5S_UNLIMITED), "current dimension must have a specific size, not H5S_UNLIMITED");
     ensure!(dims.iter().zip(max).all(|(size, limit)| size <= limit), "maxdims is smaller than dims");
-    Ok(Dataspace::growable(dims, max))
+    Ok([dims, max])
 }
 
 /// Creates a scalar, null or simple dataspace.
@@ -30,13 +30,14 @@ pub fn H5Screate(kind: H5S_class_t) -> Result<hid_t> {
         H5S_NULL => Dataspace::Null,
         _ => return Err(Error::bad_value("invalid dataspace type")),
     };
-    create(extent, Selection::All)
+    create_whole(|| extent)
 }
 
 /// Creates the dataspace of an array.
 #[api]
 pub fn H5Screate_simple(rank: c_int, dims: In<hsize_t>, max_dims: In<hsize_t>) -> Result<hid_t> {
-    create(simple(rank, dims, max_dims)?, Selection::All)
+    let [dims, max] = simple(rank, dims, max_dims)?;
+    create_whole(|| Dataspace::growable(dims, max))
 }
 
 /// Copies a dataspace with its selection.
@@ -54,7 +55,8 @@ pub fn H5Sclose(space: hid_t) -> Result<()> {
 /// Sets the size and the maximum size of each axis.
 #[api]
 pub fn H5Sset_extent_simple(space: hid_t, rank: c_int, dims: In<hsize_t>, max_dims: In<hsize_t>) -> Result<()> {
-    id::get_mut::<Space>(space)?.set_extent(simple(rank, dims, max_dims)?);
+    let (mut space, [dims, max]) = (id::get_mut::<Space>(space)?, simple(rank, dims, max_dims)?);
+    space.set_extent(Dataspace::growable(dims, max));
     Ok(())
 }
 

@@ -54,6 +54,15 @@ impl Space {
         })
     }
 
+    /// The same, with `moved` as the room for one that is not as it was made.
+    #[inline]
+    pub fn selection_in<'a>(&'a self, moved: &'a mut Option<Selection>) -> Result<&'a Selection> {
+        if self.offset.is_none() && !matches!(self.extent, Dataspace::Null) {
+            return Ok(&self.selection);
+        }
+        Ok(moved.insert(self.selection()?.into_owned()))
+    }
+
     /// The same, checked to lie within the extent.
     pub fn valid_selection(&self) -> Result<Cow<'_, Selection>> {
         let selection = self.selection()?;
@@ -78,4 +87,10 @@ pub fn get(space: hid_t) -> Result<id::Ref<Space>> {
 #[inline]
 pub fn create(extent: Dataspace, selection: Selection) -> Result<hid_t> {
     id::create(Space { extent, selection, offset: None })
+}
+
+/// A dataspace with all of it selected.
+#[inline]
+pub fn create_whole(extent: impl FnOnce() -> Dataspace) -> Result<hid_t> {
+    id::create_with(|| Space { extent: extent(), selection: Selection::All, offset: None })
 }

@@ -26,11 +26,8 @@ pub trait Handle: Send + Sync + Sized + 'static {
 
     fn table() -> &'static Table<Self>;
 
-    /// Ends the value when its last reference goes.
-    #[inline]
-    fn close(self) -> Result<()> {
-        Ok(())
-    }
+    /// What ends the value when its last reference goes, unless it is just dropped.
+    const CLOSE: Option<fn(Self) -> Result<()>> = None;
 }
 
 /// `handle!(Type, H5I_KIND, "a thing")`, with a `fn(Type) -> Result<()>` after them if closing can fail.
@@ -46,9 +43,7 @@ macro_rules! handle {
                 &TABLE
             }
 
-            $(fn close(self) -> $crate::error::Result<()> {
-                $close(self)
-            })?
+            $(const CLOSE: Option<fn(Self) -> $crate::error::Result<()>> = Some($close);)?
         }
     };
 }
@@ -72,7 +67,7 @@ fn table(kind: H5I_type_t) -> Option<&'static dyn AnyTable> {
 }
 
 #[inline]
-fn insert<T: Handle>(value: T, permanent: bool) -> Result<hid_t> {
+fn insert<T: Handle>(value: impl FnOnce() -> T, permanent: bool) -> Result<hid_t> {
     TABLES[T::KIND as usize].get_or_init(|| T::table());
     T::table().insert(value, permanent).ok_or_else(|| Error::new(&H5E_ID, &H5E_NOIDS, "no ids are left"))
 }
@@ -80,6 +75,12 @@ fn insert<T: Handle>(value: T, permanent: bool) -> Result<hid_t> {
 /// Gives `value` an id with one reference.
 #[inline]
 pub fn create<T: Handle>(value: T) -> Result<hid_t> {
+    create_with(|| value)
+}
+
+/// The same for a large value, which is made in its place.
+#[inline]
+pub fn create_with<T: Handle>(value: impl FnOnce() -> T) -> Result<hid_t> {
     Ok(with_kind(insert(value, false)?, T::KIND))
 }
 
@@ -218,7 +219,7 @@ impl Predefined {
 
     /// Gives the id its value for the life of the process.
     pub fn define<T: Handle>(&'static self, value: T) {
-        let id = insert(value, true).map_or(H5I_INVALID_HID, |id| with_kind(id, T::KIND));
+        let id = insert(|| value, true).map_or(H5I_INVALID_HID, |id| with_kind(id, T::KIND));
         self.0.store(id, Ordering::Relaxed);
         DEFINED.lock().push((self, id));
     }

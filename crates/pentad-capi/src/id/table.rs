@@ -103,20 +103,28 @@ impl<T: Handle> Table<T> {
 
     /// Stores `value` under a new id, whose kind is left for the caller to add.
     #[inline]
-    pub fn insert(&self, value: T, permanent: bool) -> Option<hid_t> {
+    pub fn insert(&self, value: impl FnOnce() -> T, permanent: bool) -> Option<hid_t> {
         let (index, slot) = self.claim()?;
         // SAFETY: a claimed slot is empty, and nobody else reaches it until its state says so.
-        unsafe { (*slot.value.get()).write(value) };
+        unsafe { (*slot.value.get()).write(value()) };
         let generation = slot.state.load(Relaxed) & GENERATION;
         slot.state.store(generation | ONE_REFERENCE | if permanent { PERMANENT } else { 0 }, Release);
         Some((generation | u64::from(index)) as hid_t)
     }
 
-    /// Empties a slot whose two counts have both reached zero.
+    /// Ends the value of a slot whose two counts have both reached zero.
     #[inline]
-    fn vacate(&self, index: u32, slot: &Slot<T>) -> T {
-        // SAFETY: only the one thread that brought the counts to zero comes here.
-        let value = unsafe { (*slot.value.get()).assume_init_read() };
+    fn vacate(&self, index: u32, slot: &Slot<T>) -> Result<()> {
+        // SAFETY: only the one thread that brought the counts to zero comes here, and the slot is not yet free.
+        let outcome = unsafe {
+            match T::CLOSE {
+                Some(close) => close((*slot.value.get()).assume_init_read()),
+                None => {
+                    (*slot.value.get()).assume_init_drop();
+                    Ok(())
+                }
+            }
+        };
         let generation = slot.state.load(Relaxed) & GENERATION;
         // A slot that has used up its generations retires.
         if generation != GENERATION {
@@ -126,7 +134,7 @@ impl<T: Handle> Table<T> {
                 Some(with_head(free, index + 1))
             });
         }
-        value
+        outcome
     }
 
     /// Lends the value to one caller alone, or to any number.
@@ -159,7 +167,7 @@ impl<T: Handle> Table<T> {
         let step = |state: u64| if state & PERMANENT == 0 { state - ONE_REFERENCE } else { state };
         let state = update(&slot.state, |old| is_live(old, id).then(|| step(old)))?;
         if state & (REFERENCES | LOANS) == 0 {
-            return Some(self.vacate(id as u32, slot).close().map(|()| 0));
+            return Some(self.vacate(id as u32, slot).map(|()| 0));
         }
         Some(Ok(references(state)))
     }
@@ -238,7 +246,7 @@ impl<T: Handle> Drop for Ref<T> {
 /// The id was closed while it was lent, so no caller is left to hear of an error.
 #[cold]
 fn close_late<T: Handle>(index: u32, slot: &Slot<T>) {
-    if let Err(error) = T::table().vacate(index, slot).close() {
+    if let Err(error) = T::table().vacate(index, slot) {
         error.push("H5Idec_ref");
         crate::error::stack::report();
     }

@@ -76,7 +76,7 @@ fn members(kind: H5I_type_t) -> Result<Vec<hid_t>> {
 
 fn register(kind: H5I_type_t, content: Content) -> Result<hid_t> {
     let free = with_kind_record(kind, |kind| kind.free)?;
-    Ok(with_kind(super::insert(Entry { kind, content: Mutex::new(Content { free, ..content }) }, false)?, kind))
+    Ok(with_kind(super::insert(|| Entry { kind, content: Mutex::new(Content { free, ..content }) }, false)?, kind))
 }
 
 fn verified(id: hid_t, kind: H5I_type_t) -> Result<Ref<Entry>> {

@@ -24,13 +24,22 @@ pub(super) struct Scratch {
 
 /// Memory that is reused and never cleared.
 #[derive(Default)]
-pub(super) struct Room(pentad_filters::Buffer);
+pub(super) struct Room {
+    buffer: pentad_filters::Buffer,
+    /// The most that has been asked for.
+    len: usize,
+}
 
 impl Room {
     #[inline]
     pub fn room(&mut self, len: usize) -> Result<&mut [u8]> {
         crate::limits::afford(len)?;
-        self.0.room(len).map_err(|why| Error::limit(why.to_string()))
+        let room = self.buffer.room(len).map_err(|why| Error::limit(why.to_string()))?;
+        if len > self.len && len <= LARGEST_KEPT {
+            self.len = len;
+            pentad_array::pages::fault_in(room.as_ptr().addr(), len);
+        }
+        Ok(room)
     }
 }
 

@@ -158,6 +158,10 @@ impl Cache {
         self.places.contains_key(&address)
     }
 
+    pub(super) fn is_dirty(&self, address: Address) -> bool {
+        self.places.get(&address).is_some_and(|place| self.slots[place.0 as usize].dirty)
+    }
+
     /// Where the node at `address` is, if it was used lately.
     #[inline(always)]
     pub(super) fn guess(&self, address: Address) -> Option<Place> {

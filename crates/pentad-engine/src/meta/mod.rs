@@ -130,6 +130,13 @@ impl Meta {
         self.cache.remove(address);
     }
 
+    /// Drops the node at `address`, unless it has changed.
+    pub fn let_go(&mut self, address: Address) {
+        if !self.cache.is_dirty(address) {
+            self.cache.remove(address);
+        }
+    }
+
     /// Whether the node at `address` is in memory.
     pub fn is_cached(&self, address: Address) -> bool {
         self.cache.contains(address)

@@ -4,7 +4,9 @@ use std::fs::{self, File, Metadata};
 use std::io;
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::MetadataExt;
+use std::os::unix::thread::JoinHandleExt;
 use std::sync::LazyLock;
+use std::thread::JoinHandle;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use crate::journal::digest;
@@ -77,6 +79,23 @@ pub fn bypass_cache(file: &File) -> io::Result<()> {
         Ok(())
     } else {
         Err(io::Error::last_os_error())
+    }
+}
+
+/// Moves a new thread off the caller's core, where it may wait for milliseconds though another is idle.
+/// It can still run wherever the caller can.
+pub fn send_elsewhere<T>(thread: &JoinHandle<T>) {
+    const SIZE: usize = size_of::<libc::cpu_set_t>();
+    // SAFETY: all zeros is an empty set, the core is below its size, and a thread that has a handle has not been joined.
+    unsafe {
+        let (mut all, here) = (std::mem::zeroed(), libc::sched_getcpu() as usize);
+        if here < 8 * SIZE && libc::sched_getaffinity(0, SIZE, &mut all) == 0 {
+            let mut others = all;
+            libc::CPU_CLR(here, &mut others);
+            for cores in [others, all] {
+                libc::pthread_setaffinity_np(thread.as_pthread_t() as _, SIZE, &cores);
+            }
+        }
     }
 }
 

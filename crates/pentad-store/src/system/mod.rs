@@ -25,7 +25,7 @@ pub(crate) use base::{create_private_folder, identity, is_range_locked, lock_byt
 pub(crate) use extras::{
     PUNCHES_HOLES, bypass_cache, incarnation, prefer_huge_pages, punch_hole, reserve, start_writeback,
 };
-pub use extras::{has_own_times, last_change};
+pub use extras::{has_own_times, last_change, send_elsewhere};
 
 /// What [`on_fork`] calls. Of all that a child may do before it returns, only atomics and plain stores are safe.
 #[derive(Clone, Copy, Default)]

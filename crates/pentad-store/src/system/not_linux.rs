@@ -21,6 +21,9 @@ pub fn bypass_cache(_: &File) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
 }
 
+/// The system knows best.
+pub fn send_elsewhere<T>(_: &std::thread::JoinHandle<T>) {}
+
 pub fn prefer_huge_pages(_: &Vec<u8>) {}
 
 /// Nothing is promised of a file's times.

@@ -2,9 +2,14 @@
 
 use std::ops::Range;
 
+use pentad_array::pages;
+
 use super::{Backing, Ranges, count};
 use crate::index::chunks::ChunkRecord;
 use crate::{Error, Result};
+
+/// A batch of small blocks doubles its memory up to this size, and then adds this much at a time.
+const GROWTH: usize = 256 << 10;
 
 #[derive(Default)]
 pub(in crate::dataset) struct Batch {
@@ -54,12 +59,20 @@ impl Batch {
     pub fn room(&mut self, coords: &[u64], size: usize, mask: u32) -> Result<&mut [u8]> {
         let start = self.used;
         if self.bytes.len() - start < size {
-            self.bytes.try_reserve(size).map_err(|_| Error::limit(format!("there is no memory for {size} bytes")))?;
-            self.bytes.resize(start + size, 0);
+            self.grow(size)?;
         }
         self.push(coords, size as u64, mask, None);
         self.used += size;
         Ok(&mut self.bytes[start..self.used])
+    }
+
+    #[cold]
+    fn grow(&mut self, size: usize) -> Result<()> {
+        let (len, more) = (self.bytes.len(), size.max(self.bytes.len().min(GROWTH)));
+        self.bytes.try_reserve(more).map_err(|_| Error::limit(format!("there is no memory for {size} bytes")))?;
+        pages::fault_in(self.bytes.as_ptr().addr() + len, more);
+        self.bytes.resize(len + more, 0);
+        Ok(())
     }
 
     /// The last `size` bytes of the room that it has given.

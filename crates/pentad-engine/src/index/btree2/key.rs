@@ -3,18 +3,33 @@
 use std::cmp::Ordering;
 
 use crate::Result;
+use crate::index::search;
 use crate::meta::Meta;
+
+/// The size that libhdf5 gives the nodes that index links and attributes.
+const SMALL_NODE: usize = 512;
 
 /// Orders itself against records.
 pub(crate) trait Key {
     /// The order, as far as the record alone tells it.
     fn order(&self, record: &[u8]) -> Result<Ordering>;
 
+    /// Where it is or belongs among `records` of `size` bytes, and whether the record there leaves the order open.
+    #[inline]
+    fn search(&self, records: &[u8], size: usize) -> Result<(usize, bool)> {
+        bisect(self, records, size)
+    }
+
     /// The order against a record that leaves it open.
     #[inline]
     fn break_tie(&mut self, _meta: &mut Meta, _record: &[u8]) -> Result<Ordering> {
         Ok(Ordering::Equal)
     }
+}
+
+#[inline]
+fn bisect(key: &(impl Key + ?Sized), records: &[u8], size: usize) -> Result<(usize, bool)> {
+    search(records.len() / size.max(1), |index| key.order(&records[index * size..][..size]))
 }
 
 /// A key that the records hold in full.
@@ -45,6 +60,17 @@ impl<F: FnMut(&mut Meta, &[u8]) -> Result<Ordering>, const AT: usize> Key for By
         let short = || pentad_format::Error::new("index record", pentad_format::Cause::Short);
         let stored = record.get(AT..).and_then(<[u8]>::first_chunk).ok_or_else(short)?;
         Ok(self.0.cmp(&u32::from_le_bytes(*stored)))
+    }
+
+    /// Loads that do not wait for each other get through a small node sooner than a bisection does.
+    #[inline]
+    fn search(&self, records: &[u8], size: usize) -> Result<(usize, bool)> {
+        if records.len() > SMALL_NODE || size < AT + 4 {
+            return bisect(self, records, size);
+        }
+        let hash = |record: &[u8]| u32::from_le_bytes(record[AT..AT + 4].try_into().unwrap_or_default());
+        let index = records.chunks_exact(size).filter(|record| hash(record) < self.0).count();
+        Ok((index, records.get(index * size..(index + 1) * size).is_some_and(|record| hash(record) == self.0)))
     }
 
     #[inline]

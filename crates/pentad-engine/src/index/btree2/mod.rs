@@ -13,7 +13,7 @@ use pentad_format::{Address, bytes_for};
 use smallvec::SmallVec;
 
 pub(crate) use self::key::{Key, by_hash, by_record};
-use super::{Flow, GO_ON, STOP, Visit, insert_bytes, release, search};
+use super::{Flow, GO_ON, STOP, Visit, insert_bytes, release};
 use crate::meta::{self, Meta, Sink, Source};
 use crate::{Error, Kind, Result};
 
@@ -167,8 +167,7 @@ impl BTree2 {
         loop {
             let node = peek(meta, level, child)?;
             let (size, records) = (usize::from(level.record_size), &node.records[..]);
-            let (index, is_tied) =
-                search(open.len(), |index| key.order(&records[(open.start + index) * size..][..size]))?;
+            let (index, is_tied) = key.search(&records[open.start * size..open.end * size], size)?;
             let step = Step { level, child, index: open.start + index };
             if is_tied {
                 let record = Record::from_slice(node.record(step.index));

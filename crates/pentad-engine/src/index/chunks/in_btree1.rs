@@ -19,6 +19,9 @@ use crate::{Error, Kind, Result};
 /// The most chunks that are inserted at once, so that their entries stay in the processor's cache.
 const MAX_RUN: usize = 2048;
 
+/// Who looks up this many chunks at once is going through the dataset, and will not soon be back.
+const PASS: usize = 256;
+
 pub(super) struct InBTree1<'a> {
     tree: BTree1,
     dims: &'a [u64],
@@ -70,12 +73,12 @@ impl<'a> InBTree1<'a> {
 
 impl Table for InBTree1<'_> {
     fn get(&mut self, meta: &mut Meta, coords: &[u64], found: &mut [Option<ChunkRecord>]) -> Result<()> {
-        let key_size = self.tree.shape.key_size();
+        let (key_size, is_pass) = (self.tree.shape.key_size(), found.len() >= PASS);
         let mut items = coords.chunks_exact(self.dims.len()).zip(found).peekable();
         while let Some(&(first, _)) = items.peek() {
             let (path, leaf) = self.descend(meta, first)?;
             let (count, mut index) = (leaf.count(), self.count_before(first, &leaf));
-            let mut is_first = true;
+            let (mut is_first, mut taken) = (true, 0);
             while let Some((coords, found)) = items.peek_mut() {
                 // Neighbours in a batch are mostly neighbours in the leaf.
                 let is_at = |index| index < count && self.compare(coords, leaf.key(index)).is_eq();
@@ -91,10 +94,14 @@ impl Table for InBTree1<'_> {
                 }
                 if exists {
                     **found = decode_entry(leaf.entry(index), key_size);
-                    index += 1;
+                    (index, taken) = (index + 1, taken + 1);
                 }
                 is_first = false;
                 items.next();
+            }
+            // The next leaf then has this one's memory, which is warm.
+            if is_pass && taken == count {
+                meta.let_go(path.leaf);
             }
         }
         Ok(())

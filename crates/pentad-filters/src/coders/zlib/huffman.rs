@@ -68,15 +68,15 @@ fn words_by_length(leaves: &[u32], limit: usize) -> [usize; 16] {
 /// The canonical code words for `lengths`, with their first bit lowest.
 pub fn words<const N: usize>(lengths: &[u8; N]) -> [u16; N] {
     let mut next = [0u32; 17];
-    for &length in lengths {
+    // Unused symbols would all wait for one counter.
+    for &length in lengths.iter().filter(|&&length| length > 0) {
         next[usize::from(length & 15) + 1] += 1 << 16 >> length;
     }
-    next[1] = 0;
     for length in 2..16 {
         next[length] += next[length - 1];
     }
     let mut words = [0; N];
-    for (word, &length) in words.iter_mut().zip(lengths) {
+    for (word, &length) in words.iter_mut().zip(lengths).filter(|(_, length)| **length > 0) {
         let next = &mut next[usize::from(length & 15)];
         *word = *next as u16;
         *next += 1 << 16 >> length;

@@ -130,10 +130,11 @@ impl Chains {
         }
     }
 
-    /// Inserts positions of `range` up to the first whose newest candidate matches, and returns that one.
+    /// Inserts positions of `range` up to the first whose newest candidate matches, or that starts a run which the
+    /// hash is too long to find, and returns that one.
     #[inline(always)]
     fn first_hit(&mut self, input: &[u8], range: Range<usize>) -> usize {
-        let mask = self.mask();
+        let (mask, seeks_runs) = (self.mask(), self.shortest == LONG);
         for position in range.clone() {
             let first = long(input, position) & mask;
             let distance = usize::from((position as u16).wrapping_sub(self.insert(first, position)));
@@ -141,6 +142,9 @@ impl Chains {
             if long(input, position - distance) & mask == first
                 && (1..=WINDOW).contains(&std::hint::black_box(distance))
             {
+                return position;
+            }
+            if seeks_runs && first as u32 == (first as u32).rotate_left(8) {
                 return position;
             }
         }
@@ -195,14 +199,9 @@ vectorised! {
                 }
             }
             let mut found = chains.search(input, position, none, effort.depth, worth);
-            if found.length == 0 {
-                tokens.push(Token::literal(input[position]));
-                position += 1;
-                continue;
-            }
             let mut unindexed = position + 1;
             let first = word(input, position);
-            if first == first.rotate_left(8) {
+            if first == first.rotate_left(8) && (found.length > 0 || chains.shortest == LONG) {
                 // A run costs no distance bits, and a literal if it starts here.
                 let is_new = position == 0 || input[position - 1] != first as u8;
                 let length = match_length(input, position + usize::from(is_new), 1);
@@ -214,6 +213,11 @@ vectorised! {
                     }
                     found = Match { length, distance: 1, gain };
                 }
+            }
+            if found.length == 0 {
+                tokens.push(Token::literal(input[position]));
+                position += 1;
+                continue;
             }
             while found.length < effort.lazy_below && unindexed > position && position + 1 < end {
                 let rival = Match { distance: 0, gain: found.gain + worth, ..found };

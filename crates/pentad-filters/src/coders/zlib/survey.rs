@@ -10,13 +10,16 @@ const SAMPLES: usize = 96;
 
 /// The information in one of `bytes`, in bits, judged from a sample.
 pub fn entropy(bytes: &[u8]) -> f32 {
-    let mut counts = [0; 256];
+    // Four tables keep equal neighbours from waiting for each other.
+    let mut tables = [[0_u16; 256]; 4];
+    let mut count = |(index, &byte): (usize, &u8)| tables[index % 4][usize::from(byte)] += 1;
     for stretch in bytes.chunks((bytes.len() / SAMPLES).max(SAMPLE - 1) | 1) {
         match stretch.first_chunk::<SAMPLE>() {
-            Some(sample) => sample.iter().for_each(|&byte| counts[usize::from(byte)] += 1),
-            None => stretch.iter().for_each(|&byte| counts[usize::from(byte)] += 1),
+            Some(sample) => sample.iter().enumerate().for_each(&mut count),
+            None => stretch.iter().enumerate().for_each(&mut count),
         }
     }
+    let counts: [u32; 256] = std::array::from_fn(|byte| tables.iter().map(|table| table[byte]).sum::<u16>().into());
     let spread = Spread::of(&counts);
     // Any sample looks less even than its source, by Miller and Madow's term.
     (spread.bits + (spread.used as f32 - 1.0) * 0.7213) / spread.total as f32
