@@ -133,6 +133,12 @@ impl<'a> Encoder<'a> {
     }
 }
 
+/// The largest number that a field of `width` bytes holds, which is at least one.
+#[inline]
+pub fn largest_in(width: usize) -> u64 {
+    u64::MAX >> (64 - 8 * width.min(8))
+}
+
 /// The fewest bytes that hold `value`, at least one.
 #[inline]
 pub fn bytes_for(value: u64) -> usize {

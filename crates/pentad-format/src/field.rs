@@ -1,6 +1,6 @@
 //! Numbers and text that stay encoded in memory. Each slice is exactly one field.
 
-use crate::Address;
+use crate::{Address, largest_in};
 
 #[inline]
 pub(crate) fn load(field: &[u8]) -> u64 {
@@ -12,7 +12,7 @@ pub(crate) fn load(field: &[u8]) -> u64 {
 
 #[inline]
 pub(crate) fn load_address(field: &[u8]) -> Option<Address> {
-    Some(load(field)).filter(|&address| address != u64::MAX >> (64 - 8 * field.len().min(8)))
+    Some(load(field)).filter(|&address| address != largest_in(field.len()))
 }
 
 #[inline]

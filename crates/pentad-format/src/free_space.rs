@@ -1,6 +1,6 @@
 //! Free-space managers, which list the unused ranges of a fractal heap or of the file.
 
-use crate::{Address, Decoder, Encoder, Result, Widths, bytes_for};
+use crate::{Address, Decoder, Encoder, Result, Widths, bytes_for, largest_in};
 
 /// Whose space a manager tracks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,7 +84,7 @@ impl Manager {
             derived_count: 0,
             classes: if client == Client::Heap { 4 } else { 1 },
             offset_bits,
-            max_size: max_size.min(u64::MAX >> (64 - 8 * widths.length.min(8))),
+            max_size: max_size.min(largest_in(widths.length)),
             list: None,
             list_size: 0,
             list_room: 0,

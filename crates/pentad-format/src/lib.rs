@@ -41,6 +41,6 @@ pub use checksum::{checksum, checksum_holds, lookup3};
 pub use dataspace::{Dataspace, Dims, MAX_RANK, UNLIMITED, product};
 pub use datatype::Datatype;
 pub use decoder::Decoder;
-pub use encoder::{Encoder, bytes_for};
+pub use encoder::{Encoder, bytes_for, largest_in};
 pub use error::{Cause, Error, Result};
 pub use profile::{Address, Bounds, Release, Widths};

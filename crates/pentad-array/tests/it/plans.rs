@@ -80,6 +80,25 @@ fn a_strip_moves_what_its_parts_would() {
 }
 
 #[test]
+fn rows_of_every_length_move_whole_and_alone() {
+    const WIDTH: u64 = 2200;
+    let (dims, array): (_, Vec<_>) = ([40, WIDTH], (0..40 * WIDTH).map(|at| (at % 251) as u8 + 1).collect());
+    for length in 1..WIDTH - 7 {
+        let (shape, block) = ([37, length], Selection::block(&[2, 7], &[37, length]));
+        let is_inside = |at: u64| (2..39).contains(&(at / WIDTH)) && (7..7 + length).contains(&(at % WIDTH));
+        let plan = Plan::new(&Selection::All, &shape, &shape, &block, &dims).unwrap();
+        let (mut chunk, mut back) = (vec![0; 37 * length as usize], vec![0; array.len()]);
+        plan.part(0).gather(&array, &mut chunk, 0, 1);
+        let rows = array.chunks(WIDTH as usize).skip(2).map(|row| &row[7..][..length as usize]);
+        assert!(rows.zip(chunk.chunks(length as usize)).all(|(row, copy)| row == copy), "{length}");
+        plan.part(0).scatter(&chunk, 0, &mut back, 1);
+        if length % 61 == 0 {
+            assert!((0..).zip(&back).all(|(at, &byte)| byte == u8::from(is_inside(at)) * array[at as usize]));
+        }
+    }
+}
+
+#[test]
 fn threads_that_share_a_point_take_turns() {
     let memory = Selection::points(1, [1; 64]).unwrap();
     let plan = Plan::new(&Selection::All, &[64], &[1], &memory, &[3]).unwrap();

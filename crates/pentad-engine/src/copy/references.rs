@@ -1,7 +1,7 @@
 //! Pointing references to the copies.
 
-use pentad_format::Address;
 use pentad_format::reference::Reference;
+use pentad_format::{Address, largest_in};
 
 use super::Copier;
 use crate::{ErrorKind, File, LinkSpec, Result, Target};
@@ -11,7 +11,7 @@ impl Copier<'_> {
     pub(super) fn redirect(&mut self, home: &File, references: &mut [Reference]) -> Result<()> {
         if self.options.expand_references {
             // One that dangles goes on doing so, at an address where no object can come to lie.
-            let nowhere = (u64::MAX >> (64 - 8 * self.file.widths().address.min(8))).min(i64::MAX as u64) - 1;
+            let nowhere = largest_in(self.file.widths().address).min(i64::MAX as u64) - 1;
             let local = references.iter_mut().filter(|reference| reference.file.is_none());
             for address in local.filter_map(|reference| reference.object.as_mut()) {
                 self.expand(home, *address)?;

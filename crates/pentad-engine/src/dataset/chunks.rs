@@ -1,4 +1,4 @@
-//! Chunks as they are stored, and the space that a dataset takes.
+//! Chunks as they are stored.
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
@@ -6,16 +6,13 @@ use std::sync::Arc;
 use pentad_format::layout::IndexKind;
 use pentad_format::{Address, Dims, product};
 
-use super::backing::{Backing, Batch, Home};
+use super::backing::{Backing, Batch};
 use super::geometry::Positions;
-use super::messages::Messages;
 use super::scratch::Scratch;
-use super::shared::Elements;
 use super::{Change, Dataset};
 use crate::heap::global;
-use crate::heap::local::LocalHeap;
 use crate::index::chunks::{ChunkIndex, ChunkRecord, ChunkVisit};
-use crate::{Error, IndexSize, Kind, Result};
+use crate::{Error, Result};
 
 /// How many chunks are listed under the lock at once.
 const LISTING: usize = 1024;
@@ -33,17 +30,6 @@ pub struct ChunkInfo {
     pub mask: u32,
 }
 
-/// How much of a dataset has its space.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Allocated {
-    /// None of it.
-    None,
-    /// Some of its chunks.
-    Part,
-    /// All of it.
-    All,
-}
-
 fn info(backing: &Backing, coords: &[u64], ChunkRecord { address, size, mask }: ChunkRecord) -> ChunkInfo {
     let start = backing.elements_of(coords).map(|side| side.start).collect();
     ChunkInfo { start, offset: address.saturating_add(backing.core.storage.base), size, mask }
@@ -54,7 +40,7 @@ fn is_implicit(index: &ChunkIndex) -> bool {
 }
 
 /// Visits the stored chunks. An implicit index has room for the largest shape, but only those in `dims` count.
-fn for_each(backing: &Backing, dims: &[u64], from: Option<&[u64]>, visit: ChunkVisit) -> Result<()> {
+pub(super) fn for_each(backing: &Backing, dims: &[u64], from: Option<&[u64]>, visit: ChunkVisit) -> Result<()> {
     backing.view(|meta, index| {
         let is_implicit = is_implicit(index);
         index.for_each(meta, from, &mut |coords, record| {
@@ -243,66 +229,5 @@ impl Dataset {
     /// Stores `bytes` as the chunk at `start`, which skipped the filters in `mask`.
     pub fn write_chunk(&self, start: &[u64], mask: u32, bytes: &[u8]) -> Result<()> {
         self.change(Change::WriteChunk { dataset: self, start, mask, bytes }).map(drop)
-    }
-
-    /// The bytes that its elements take.
-    pub fn storage_size(&self) -> Result<u64> {
-        match &self.shared().elements {
-            Elements::Blocks(backing) if backing.is_chunked() => self.with_chunks(|backing, dims| {
-                let mut total = 0_u64;
-                for_each(backing, dims, None, &mut |_, record| {
-                    total = total.saturating_add(record.size);
-                    ControlFlow::Continue(())
-                })?;
-                Ok(total)
-            }),
-            Elements::Blocks(backing) if !backing.has_space() => Ok(0),
-            Elements::Virtual(_) => Ok(0),
-            _ => Ok(self.dataspace().element_count().saturating_mul(self.datatype().size as u64)),
-        }
-    }
-
-    /// The bytes in its chunk index, and in the heap of its external files or mappings, as libhdf5 counts them.
-    pub fn index_size(&self) -> Result<IndexSize> {
-        let mut size = IndexSize::default();
-        match &self.shared().elements {
-            Elements::Blocks(backing) if backing.is_chunked() => self.with_chunks(|backing, _| {
-                let mut add = |kind, _, len| size.index += if kind == Kind::Raw { 0 } else { len };
-                let kind =
-                    backing.view(|meta, index| index.extents(meta, &mut add).map(|()| index.chunking().index))?;
-                if let IndexKind::ExtensibleArray(array) = kind {
-                    // libhdf5 overlooks one pointer of the index block for each row, when it reads the array.
-                    let rows = 1 + u64::from(array.max_bits) - u64::from(array.min_elements.ilog2());
-                    size.index =
-                        size.index.checked_sub(rows * self.file().widths().address as u64).unwrap_or(size.index);
-                }
-                Ok(())
-            })?,
-            Elements::Blocks(backing) if matches!(backing.home, Home::External(_)) => self.file().view(|meta| {
-                let heap = Messages::load(meta, self.address())?.external.map(|files| LocalHeap(files.heap));
-                heap.map_or(Ok(()), |heap| heap.extents(meta, &mut |_, _, len| size.heap += len))
-            })?,
-            Elements::Virtual(mapped) => size.heap = mapped.heap_size(),
-            _ => {}
-        }
-        Ok(size)
-    }
-
-    /// Where a contiguous dataset's elements start in the file, user block included.
-    pub fn offset(&self) -> Option<u64> {
-        Some(self.shared().backing()?.address()?.saturating_add(self.file().user_block()))
-    }
-
-    /// How much of it has its space.
-    pub fn allocated(&self) -> Result<Allocated> {
-        Ok(match self.shared().backing() {
-            Some(backing) if backing.is_chunked() => match self.chunk_count()? {
-                0 => Allocated::None,
-                count if count < product(&backing.chunk_grid(&self.dims())) => Allocated::Part,
-                _ => Allocated::All,
-            },
-            Some(backing) if !backing.has_space() => Allocated::None,
-            _ => Allocated::All,
-        })
     }
 }

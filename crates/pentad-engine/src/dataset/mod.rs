@@ -11,6 +11,7 @@ mod chunks;
 mod copy;
 mod create;
 mod destroy;
+mod element;
 mod geometry;
 mod logged;
 mod mapped;
@@ -21,6 +22,7 @@ mod registry;
 mod resize;
 mod scratch;
 mod shared;
+mod space;
 mod spec;
 mod write;
 
@@ -37,22 +39,21 @@ pub use self::cache::{CacheStats, chunk_cache_budget, set_chunk_cache_budget};
 pub use self::change::Change;
 pub(crate) use self::change::apply;
 pub use self::checksums::{ChecksumState, Unverified};
-pub use self::chunks::{Allocated, ChunkInfo};
+pub use self::chunks::ChunkInfo;
 pub use self::create::Origin;
 pub(crate) use self::destroy::destroy;
+pub use self::element::Element;
+pub(crate) use self::element::following_references;
 pub(crate) use self::logged::{Adoption, Division, Portion};
 use self::mapped::Sources;
 pub use self::mapped::check_mapping;
 pub(crate) use self::messages::Messages;
 pub(crate) use self::ranked::merge_deferred;
 use self::read::Checksums;
-#[allow(unused_imports)]
 pub(crate) use self::registry::{Datasets, discard_all, reload_after, settle_all};
 use self::shared::{Elements, Shared, State};
-pub(crate) use self::spec::following_references;
-pub use self::spec::{
-    DatasetAccess, DatasetCreation, DatasetSpec, Element, ExternalFile, FillSpec, LayoutSpec, VirtualView,
-};
+pub use self::space::Allocated;
+pub use self::spec::{DatasetAccess, DatasetCreation, DatasetSpec, ExternalFile, FillSpec, LayoutSpec, VirtualView};
 use crate::heap::global::HeapSource;
 use crate::{File, Group, LinkSpec, NamedType, Object, ObjectKind, Operation, Outcome, Place, Result};
 

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use pentad_format::Encoder;
 use pentad_format::superblock::Superblock;
+use pentad_format::{Encoder, largest_in};
 use pentad_store::{Commit, Fence};
 
 use super::transaction::Underway;
@@ -33,7 +33,7 @@ pub(super) fn encode(superblock: &Superblock) -> Vec<u8> {
 /// A superblock whose end of file and root lie so far out that every reader refuses the file.
 pub(super) fn fence(superblock: &Superblock) -> Fence {
     let width = superblock.widths.address;
-    let end = (u64::MAX >> (64 - 8 * width.min(8)) >> u8::from(width >= 8)) - 1;
+    let end = (largest_in(width) >> u8::from(width >= 8)) - 1;
     let image = encode(&Superblock { end, root: end, root_table: None, ..superblock.clone() });
     // The seal ends with the status flags, which libhdf5 sets as soon as it opens a file for writing.
     Fence { offset: superblock.base, image, seal: if superblock.version < 2 { 24 } else { 12 } }

@@ -187,18 +187,15 @@ fn for_each_node(meta: &mut Meta, table: SymbolTable, visit: &mut dyn FnMut(&mut
     })
 }
 
-/// Visits the links in name order, but for the first `skip`. `visit` must not change this table.
+/// Visits the links in name order. `visit` must not change this table.
 pub(crate) fn for_each(
     meta: &mut Meta,
     table: SymbolTable,
-    mut skip: u64,
     visit: &mut dyn FnMut(&mut Meta, &[u8], Symbol) -> Flow,
 ) -> Result<()> {
     let mut strings = LocalHeap(table.heap).strings(meta)?;
     for_each_node(meta, table, &mut |meta, node| {
-        let skipped = skip.min(node.entries.len() as u64);
-        skip -= skipped;
-        for &entry in &node.entries[skipped as usize..] {
+        for &entry in &node.entries {
             let symbol = symbol(meta, &mut strings, entry)?;
             let name = strings.get(meta, entry.name)?;
             if visit(meta, name, symbol)?.is_break() {

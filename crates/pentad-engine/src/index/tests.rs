@@ -134,12 +134,12 @@ fn symbol_table_follows_its_model() {
                         assert_eq!(symbols::remove(meta, table, &name)?, model.remove(&name));
                     }
                 }
-                let (skip, mut listed) = (rng.usize(..20), Vec::new());
-                symbols::for_each(meta, table, skip as u64, &mut |_, name, symbol| {
+                let mut listed = Vec::new();
+                symbols::for_each(meta, table, &mut |_, name, symbol| {
                     listed.push((name.to_vec(), symbol));
                     GO_ON
                 })?;
-                assert_eq!(listed, Vec::from_iter(model.clone().into_iter().skip(skip)));
+                assert_eq!(listed, Vec::from_iter(model.clone()));
                 assert_eq!(symbols::count(meta, table)?, model.len() as u64);
                 disjoint(|visit| symbols::extents(meta, table, visit))
             });

@@ -20,7 +20,7 @@ mod tests;
 use std::ops::Range;
 
 use pentad_format::file_space::{FileSpace, SpaceInfo, Usage};
-use pentad_format::{Address, Bounds, Release, Widths};
+use pentad_format::{Address, Bounds, Release, Widths, largest_in};
 use smallvec::{SmallVec, smallvec};
 
 pub(crate) use self::anchors::{history_anchor, set_history_anchor, set_version_number, version_number};
@@ -106,7 +106,7 @@ pub(crate) struct Space {
 
 impl Space {
     pub fn new(end: Address, base: u64, widths: Widths) -> Self {
-        let largest = |width: usize| (u64::MAX >> (64 - 8 * width.min(8))).min(i64::MAX as u64);
+        let largest = |width: usize| largest_in(width).min(i64::MAX as u64);
         // The two highest values mean "undefined" and "a commit is under way".
         let limit = (largest(widths.address) - 2).saturating_sub(base);
         Self {

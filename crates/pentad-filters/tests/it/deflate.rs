@@ -49,13 +49,16 @@ fn streams_are_at_most_two_percent_larger_than_zlibs() {
     let mut rng = fastrand::Rng::with_seed(2);
     let wave = |at: usize| 280.0 + 20.0 * ((at % 4099) as f32 * 0.00613).sin();
     type Kind<'a> = &'a dyn Fn(usize, &mut fastrand::Rng) -> u32;
-    let kinds: [Kind; 7] = [
+    let kinds: [Kind; 9] = [
         &|at, rng| ((wave(at) * 128.0 + rng.u8(..64) as f32).round() / 128.0).to_bits(),
         &|at, rng| (wave(at) + rng.f32()).to_bits(),
         &|_, rng| (rng.f32() - rng.f32()).to_bits(),
         &|_, rng| if rng.u8(..100) == 0 { rng.f32().to_bits() } else { 0 },
         &|at, rng| if at / 50 % 3 == 0 { (-9999f32).to_bits() } else { (wave(at) + rng.f32()).to_bits() },
         &|at, _| fastrand::Rng::with_seed(at as u64 % 3000).u32(..),
+        // Runs that are shorter than the longest context that is hashed, and a mask with noisy edges.
+        &|at, _| fastrand::Rng::with_seed(at as u64 / 6).u32(..),
+        &|at, rng| u32::from(wave(at) + 8.0 * rng.f32() > 284.0) * u32::MAX,
         // Three bytes repeat often, but four hardly ever.
         &|at, rng| {
             if at % 4 == 3 {
@@ -74,6 +77,14 @@ fn streams_are_at_most_two_percent_larger_than_zlibs() {
     for (index, (ours, theirs)) in exchange(&cases).into_iter().enumerate() {
         assert!(ours <= theirs + theirs / 50, "case {index} takes {ours} bytes for zlib's {theirs}");
     }
+}
+
+#[test]
+fn a_stream_that_is_cut_short_is_refused() {
+    let codec = Codec::new(&localised(&[spec::shuffle(), spec::deflate(4)], &Datatype::U32, 5000));
+    let raw: Vec<_> = (0..5000_u32).flat_map(|at| (at * at % 251).to_le_bytes()).collect();
+    let (stream, mask) = encode(&codec, &raw);
+    (0..stream.len()).for_each(|len| assert!(decode(&codec, &stream[..len], mask, raw.len()).is_err(), "{len}"));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{Child, Shape};
-use crate::{Decoder, Encoder, Result};
+use crate::{Decoder, Encoder, Result, largest_in};
 
 /// An encoded id.
 pub type HeapId = SmallVec<[u8; 16]>;
@@ -55,7 +55,7 @@ impl Shape {
     /// The largest serial number of a huge object, or `None` if its id holds its address instead.
     pub fn max_huge_key(&self) -> Option<u64> {
         let width = (self.id_len() - 1).min(8).min(self.widths().length);
-        (self.locator_size() >= self.id_len()).then(|| u64::MAX >> (64 - 8 * width))
+        (self.locator_size() >= self.id_len()).then(|| largest_in(width))
     }
 
     /// The type and the record size of the B-tree of huge objects.

@@ -5,7 +5,7 @@ mod packer;
 
 pub use self::descriptor::{Descriptor, GlobalId};
 pub use self::packer::Packer;
-use crate::{Decoder, Encoder, Error, Result, Widths};
+use crate::{Decoder, Encoder, Error, Result, Widths, largest_in};
 
 const NAME: &str = "global heap collection";
 
@@ -266,7 +266,7 @@ fn encode_object(index: u16, owners: u16, data: &[u8], header: usize, record: &m
 #[inline]
 fn object_len(fields: &[u8], widths: Widths) -> usize {
     let word = fields[8..].first_chunk().map_or(u64::MAX, |bytes| u64::from_le_bytes(*bytes));
-    usize::try_from(word & u64::MAX >> (64 - 8 * widths.length.min(8))).unwrap_or(usize::MAX)
+    usize::try_from(word & largest_in(widths.length)).unwrap_or(usize::MAX)
 }
 
 #[cfg(test)]

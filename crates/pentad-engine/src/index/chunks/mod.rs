@@ -14,7 +14,7 @@ use std::sync::OnceLock;
 pub(crate) use pentad_format::chunk_record::ChunkRecord;
 use pentad_format::chunk_record::RecordFormat;
 use pentad_format::layout::{Chunking, IndexKind};
-use pentad_format::{Address, Dims, Widths};
+use pentad_format::{Address, Dims, Widths, largest_in};
 
 use self::in_array::InArray;
 use self::in_btree1::InBTree1;
@@ -74,7 +74,7 @@ impl ChunkIndex {
         let size_width = chunking.size_width(widths);
         let format = RecordFormat::new(widths, chunking.chunk_size(), filtered.then_some(size_width));
         let states_size = filtered || chunking.index == IndexKind::BTree1;
-        let max_stored_size = u64::MAX >> if states_size { 64 - 8 * size_width.min(8) } else { 0 };
+        let max_stored_size = if states_size { largest_in(size_width) } else { u64::MAX };
         Ok(Self { chunking, format, max_stored_size, slots, is_changed: false, census: OnceLock::new() })
     }
 

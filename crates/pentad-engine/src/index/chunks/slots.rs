@@ -1,7 +1,7 @@
 //! The numbering of chunks in the indexes that have a slot for each, and the two indexes that need nothing more.
 
 use pentad_format::layout::{Chunking, IndexKind};
-use pentad_format::{Dims, UNLIMITED, Widths};
+use pentad_format::{Dims, UNLIMITED, Widths, largest_in};
 
 use super::{ChunkRecord, ChunkVisit, Table};
 use crate::index::Visit;
@@ -27,9 +27,7 @@ impl Slots {
         let unlimited = max_dims.iter().position(|&max| max == UNLIMITED);
         let limit = match (chunking.index, unlimited) {
             (IndexKind::BTree1 | IndexKind::BTree2(_), _) => return Ok(Self::default()),
-            (IndexKind::ExtensibleArray(it), Some(_)) => {
-                Some((1 << it.max_bits).min(u64::MAX >> (64 - 8 * widths.length.min(8))))
-            }
+            (IndexKind::ExtensibleArray(it), Some(_)) => Some((1 << it.max_bits).min(largest_in(widths.length))),
             (IndexKind::ExtensibleArray(_), None) | (_, Some(_)) => {
                 return Err(damaged("its index does not suit its dataspace"));
             }

@@ -157,7 +157,7 @@ pub(super) fn packed_list(meta: &mut Meta, group: Address, order: Order) -> Resu
     }
     let (mut links, mut message) = (LinkList::new(meta), Vec::new());
     match style {
-        Style::Old(table) => symbols::for_each(meta, table, 0, &mut |meta, name, symbol| {
+        Style::Old(table) => symbols::for_each(meta, table, &mut |meta, name, symbol| {
             message.clear();
             let out = &mut Encoder::new(&mut message, meta.widths);
             LinkMessage::encode(name, Default::default(), None, &symbol_target(symbol), out)?;

@@ -129,3 +129,24 @@ fn a_header_grows_past_the_size_at_which_it_counts_as_large() {
         }
     }
 }
+
+#[test]
+fn names_with_one_hash_are_told_apart() {
+    let mut names: Vec<_> = (0..300_000).map(|n| format!("n{n}")).collect();
+    let hash = |name: &String| pentad_format::checksum(name.as_bytes());
+    names.sort_by_cached_key(hash);
+    let twins: Vec<_> = names.chunk_by(|a, b| hash(a) == hash(b)).filter(|alike| alike.len() > 1).flatten().collect();
+    assert!(twins.len() > 8);
+    let folder = Folder::new();
+    let root = folder.create("a.h5", Bounds::default());
+    for name in &twins {
+        set_bytes(&root, name, BYTE.into(), name.as_bytes()).unwrap();
+        make_group(&root, name);
+    }
+    twins.iter().for_each(|name| assert_eq!(bytes_of(&root.attribute(name.as_bytes()).unwrap()), name.as_bytes()));
+    drop(root);
+    let script = "
+        with h5py.File(path) as f:
+            assert len(f) == len(f.attrs) > 8 and all(f[k].name[1:] == bytes(f.attrs[k]).decode() for k in f)";
+    python(script, &folder.path("a.h5"));
+}
