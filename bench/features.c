@@ -258,7 +258,9 @@ static herr_t read_member(hid_t root, const char *name, const H5O_info2_t *info,
         size_t bytes = H5Sget_simple_extent_npoints(space) * H5Tget_size(type);
         void *v = malloc(bytes);
         OK(H5Dread(data, type, H5S_ALL, H5S_ALL, DEFAULT, v));
+        double paused = now();
         fwrite(v, 1, bytes, log), free(v);
+        started += now() - paused;
     }
     return H5Sclose(space), H5Tclose(type), H5Dclose(data);
 }

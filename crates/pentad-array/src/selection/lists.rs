@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use memchr::memchr;
+
 use super::spans::Tree;
 use super::{Level, Selection};
 use crate::runs::pitches;
@@ -9,17 +11,15 @@ use crate::{Error, Result};
 
 impl Selection {
     /// The elements whose flag is set, given one flag for each element of an array of `dims`, row by row.
-    pub fn mask(dims: &[u64], flags: impl IntoIterator<Item = bool>) -> Result<Self> {
-        let (mut positions, mut given) = (Vec::new(), 0);
-        for flag in flags {
-            if flag {
-                extend(&mut positions, given..given + 1);
-            }
-            given += 1;
-        }
-        let needed = Self::All.count(dims);
+    pub fn mask(dims: &[u64], flags: &[bool]) -> Result<Self> {
+        let (given, needed) = (flags.len() as u64, Self::All.count(dims));
         if given != needed {
             return Err(Error::selection(format!("the mask has {given} elements but the array has {needed}")));
+        }
+        let (flags, mut positions, mut end) = (bytemuck::cast_slice(flags), Vec::new(), 0);
+        while let Some(start) = memchr(1, &flags[end..]).map(|skipped| end + skipped) {
+            end = memchr(0, &flags[start..]).map_or(flags.len(), |len| start + len);
+            positions.push(start as u64..end as u64);
         }
         Ok(Self::from_positions(dims, &positions))
     }

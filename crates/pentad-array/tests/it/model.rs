@@ -75,7 +75,11 @@ pub fn partner(rng: &mut Rng, like: &Selection, count: u64) -> (Vec<u64>, (Selec
         (0, _) => points(shuffled, &dims),
         (1, _) => {
             shuffled.sort_unstable();
-            (Selection::mask(&dims, (0..size(&dims)).map(|at| shuffled.binary_search(&at).is_ok())).unwrap(), shuffled)
+            (
+                Selection::mask(&dims, &Vec::from_iter((0..size(&dims)).map(|at| shuffled.binary_search(&at).is_ok())))
+                    .unwrap(),
+                shuffled,
+            )
         }
         (2..5, Selection::Slab(like)) => {
             let mut sizes: Vec<_> = like.slices().iter().map(Slice::size).collect();

@@ -24,7 +24,8 @@ fn selections_match_the_model() {
         selection.runs(&dims).for_each_in(start as u64..end as u64, &mut |run| part.extend(run.stretches().flatten()));
         assert_eq!(part, expected[start..end], "seed {seed}");
 
-        let mut masked = Selection::mask(&dims, (0..size(&dims)).map(|at| expected.contains(&at))).unwrap();
+        let mut masked =
+            Selection::mask(&dims, &Vec::from_iter((0..size(&dims)).map(|at| expected.contains(&at)))).unwrap();
         masked.combine(OPS[1], &selection, &dims).unwrap();
         assert_eq!(masked.count(&dims), 0, "seed {seed}");
 

@@ -79,7 +79,7 @@ impl Selection {
     pub fn mask<S: Data<Elem = bool>, D: Dimension>(mask: &ArrayBase<S, D>) -> Self {
         Self(Kind::Mask {
             dims: mask.shape().iter().map(|&dim| dim as u64).collect(),
-            chosen: mask.iter().copied().collect(),
+            chosen: mask.as_slice().map_or_else(|| mask.iter().copied().collect(), <[bool]>::to_vec),
         })
     }
 
@@ -140,7 +140,7 @@ impl Selection {
                 return Err(Error::invalid(format!("each point needs {} coordinates", dims.len())));
             }
             Kind::Points { rank, coords } => Elements::points(rank, coords)?,
-            Kind::Mask { dims: shape, chosen } if *shape == *dims => Elements::mask(dims, chosen)?,
+            Kind::Mask { dims: shape, chosen } if *shape == *dims => Elements::mask(dims, &chosen)?,
             Kind::Mask { dims: shape, .. } => {
                 return Err(Error::invalid(format!("a mask of shape {shape:?} does not fit the shape {dims:?}")));
             }
