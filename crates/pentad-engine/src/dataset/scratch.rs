@@ -2,8 +2,14 @@
 
 use std::cell::Cell;
 
+use bytes::{Buf, Bytes, BytesMut};
+use pentad_array::pages;
+
 use super::backing::{Backing, Batch};
+use crate::meta::zeroed;
 use crate::{Error, Result};
+
+pub(super) const HUGE_PAGE: usize = 2 << 20;
 
 /// Memory that served blocks larger than this is not kept.
 const LARGEST_KEPT: usize = 16 << 20;
@@ -37,10 +43,23 @@ impl Room {
         let room = self.buffer.room(len).map_err(|why| Error::limit(why.to_string()))?;
         if len > self.len && len <= LARGEST_KEPT {
             self.len = len;
-            pentad_array::pages::fault_in(room.as_ptr().addr(), len);
+            pages::fault_in(room.as_ptr().addr(), len);
         }
         Ok(room)
     }
+}
+
+pub(super) fn in_small_pages(len: usize) -> Result<BytesMut> {
+    Ok(Bytes::from(zeroed(len)?).into())
+}
+
+/// Memory that starts a huge page, which is ten times as quick to fault in as so many small ones.
+pub(super) fn in_huge_pages(len: usize) -> Result<BytesMut> {
+    let mut bytes = in_small_pages(len.saturating_add(HUGE_PAGE))?;
+    bytes.advance(bytes.as_ptr().addr().wrapping_neg() % HUGE_PAGE);
+    bytes.truncate(len);
+    pages::prefer_huge(&mut bytes);
+    Ok(bytes)
 }
 
 impl Scratch {

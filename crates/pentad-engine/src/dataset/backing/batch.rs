@@ -2,14 +2,15 @@
 
 use std::ops::Range;
 
-use pentad_array::pages;
+use bytes::BytesMut;
 
 use super::{Backing, Ranges, count};
+use crate::Result;
+use crate::dataset::scratch::{HUGE_PAGE, in_huge_pages, in_small_pages};
 use crate::index::chunks::ChunkRecord;
-use crate::{Error, Result};
 
-/// A batch of small blocks doubles its memory up to this size, and then adds this much at a time.
-const GROWTH: usize = 256 << 10;
+/// Several blocks of more bytes than this are likely to go on and fill a huge page.
+const LONG: usize = 256 << 10;
 
 #[derive(Default)]
 pub(in crate::dataset) struct Batch {
@@ -22,7 +23,7 @@ pub(in crate::dataset) struct Batch {
     pub(super) moving: Vec<usize>,
     /// For each block, where the caller's memory holds it; otherwise it is the next in `bytes`.
     lent: Vec<Option<usize>>,
-    bytes: Vec<u8>,
+    bytes: BytesMut,
     used: usize,
 }
 
@@ -68,10 +69,11 @@ impl Batch {
 
     #[cold]
     fn grow(&mut self, size: usize) -> Result<()> {
-        let (len, more) = (self.bytes.len(), size.max(self.bytes.len().min(GROWTH)));
-        self.bytes.try_reserve(more).map_err(|_| Error::limit(format!("there is no memory for {size} bytes")))?;
-        pages::fault_in(self.bytes.as_ptr().addr() + len, more);
-        self.bytes.resize(len + more, 0);
+        let len = (self.used + size).max(2 * self.used);
+        let is_long = self.used > 0 && len > LONG;
+        let mut bytes = if is_long { in_huge_pages(len.next_multiple_of(HUGE_PAGE)) } else { in_small_pages(len) }?;
+        bytes[..self.used].copy_from_slice(self.bytes());
+        self.bytes = bytes;
         Ok(())
     }
 
@@ -132,7 +134,7 @@ impl Batch {
                 _ => pieces.push((record.address, lent.is_some(), start..start + len)),
             }
         }
-        let source = |is_lent| if is_lent { memory } else { &self.bytes };
+        let source = |is_lent| if is_lent { memory } else { &self.bytes[..] };
         let mut ranges: Ranges = pieces.into_iter().map(|(at, is_lent, range)| (at, &source(is_lent)[range])).collect();
         backing.write(&mut ranges)
     }

@@ -210,7 +210,7 @@ impl Backing {
     /// How many are worth writing at once. File systems do best with long runs.
     #[inline]
     pub fn blocks_per_write(&self, bytes: usize) -> usize {
-        if self.has_filters() { self.blocks_per_task() } else { bytes.div_ceil(self.block_bytes).min(8192) }
+        if self.has_filters() { self.blocks_per_task() } else { (bytes / self.block_bytes).clamp(1, 8192) }
     }
 
     /// Whether each blank element takes room in the heap.

@@ -7,17 +7,15 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Weak};
 
-use bytes::{Buf, Bytes, BytesMut};
-
+use bytes::BytesMut;
 use parking_lot::Mutex;
 use pentad_array::pages;
 
 use super::budget;
 use crate::Result;
-use crate::meta::zeroed;
+use crate::dataset::scratch::{HUGE_PAGE, in_huge_pages, in_small_pages};
 use crate::pool::{self, Task};
 
-const HUGE_PAGE: usize = 2 << 20;
 /// Past the size up to which allocators recycle memory, so that a slab starts untouched and ends with the system.
 const SLAB: usize = 16 * HUGE_PAGE;
 
@@ -78,7 +76,8 @@ impl Buffers {
         let padded = self.len.checked_next_multiple_of(64).unwrap_or(usize::MAX);
         let is_in_slab = padded.saturating_mul(self.count() + 1) > HUGE_PAGE / 2;
         let is_large = padded < HUGE_PAGE && padded * self.count() >= 2 * LEAD * HUGE_PAGE;
-        let mut bytes = if is_in_slab { self.stock.unused.lock().take(padded, is_large)? } else { owned(padded)? };
+        let mut bytes =
+            if is_in_slab { self.stock.unused.lock().take(padded, is_large)? } else { in_small_pages(padded)? };
         bytes.truncate(self.len);
         self.stock.count.fetch_add(1, Relaxed);
         budget::take(self.cost);
@@ -93,7 +92,7 @@ impl Unused {
         }
         if self.slab.len() < len {
             self.faults.clear();
-            self.slab = slab(len.max(SLAB))?;
+            self.slab = in_huge_pages(len.max(SLAB))?;
         }
         let (start, end) = (self.slab.as_ptr().addr(), self.slab.as_ptr().addr() + self.slab.len());
         let page = start.next_multiple_of(HUGE_PAGE);
@@ -103,18 +102,6 @@ impl Unused {
         }
         Ok(self.slab.split_to(len))
     }
-}
-
-fn owned(len: usize) -> Result<BytesMut> {
-    Ok(Bytes::from(zeroed(len)?).into())
-}
-
-fn slab(len: usize) -> Result<BytesMut> {
-    let mut slab = owned(len.saturating_add(HUGE_PAGE))?;
-    slab.advance(slab.as_ptr().addr().wrapping_neg() % HUGE_PAGE);
-    slab.truncate(len);
-    pages::prefer_huge(&mut slab);
-    Ok(slab)
 }
 
 impl Drop for Buffer {
