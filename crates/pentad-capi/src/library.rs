@@ -22,6 +22,7 @@ static AT_CLOSE: Mutex<Vec<(extern "C" fn(*mut c_void), Context)>> = Mutex::new(
 pub fn start() {
     static START: Once = Once::new();
     START.call_once(|| {
+        crate::ffi::allocator::start();
         id::start();
         crate::error::start();
         crate::datatype::start();

@@ -143,8 +143,9 @@ impl Sink for Pointers<'_> {
     }
 }
 
-/// Blocks from libc's allocator, for a long transfer.
+/// Blocks from libc's allocator, for a long transfer. Each thread has one, in a cache line of its own.
 #[derive(Default)]
+#[repr(align(128))]
 struct ManyBlocks {
     /// About how many more bytes the allocator has at hand.
     ready: usize,
@@ -154,10 +155,14 @@ impl ManyBlocks {
     /// Makes the allocator grow its heap, and the system supply the pages, in one step and not page by page.
     #[inline(never)]
     fn stock_up(&mut self) {
-        // From 128 KiB on, glibc would map the block apart from its heap.
-        self.ready = 112 << 10;
-        let block = std::hint::black_box(Vec::<u8>::with_capacity(self.ready));
-        pentad_array::pages::fault_in(block.as_ptr().addr(), self.ready);
+        // glibc maps the first block of this size apart. From then on it keeps twice as much free in its heap.
+        self.ready = 256 << 10;
+        // SAFETY: any size may be asked for, and nothing keeps the block.
+        unsafe {
+            let block = std::hint::black_box(libc::malloc(self.ready));
+            pentad_array::pages::fault_in(block.addr(), self.ready);
+            libc::free(block);
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! The boundary with C: entering the library, pointers, callbacks, and libc's heap.
 
+pub mod allocator;
 pub mod callback;
 pub mod encoded;
 pub mod heap;

@@ -24,6 +24,8 @@ const FEWEST: usize = 8;
 /// A piece that needs more collections has long elements, which one thread copies as fast as they can be written.
 const MOST_COLLECTIONS: usize = 64;
 
+/// Threads work on neighbouring ones, so they share no cache line.
+#[repr(align(128))]
 struct Piece<'a> {
     given: &'a [u8],
     /// Their descriptors name collections by number, from one.

@@ -53,7 +53,8 @@ impl Shelf {
     }
 }
 
-/// The file's side of a read of variable-length data or references.
+/// The file's side of a read of variable-length data or references. Twins share no cache line.
+#[repr(align(64))]
 pub(crate) struct HeapSource<'a> {
     file: &'a Core,
     current: Option<Held>,
