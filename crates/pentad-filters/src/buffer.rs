@@ -17,8 +17,8 @@ impl Buffer {
     pub fn room(&mut self, size: usize) -> Result<&mut [u8], Failure> {
         if size > self.memory.len() - self.start {
             *self = Self::default();
-            self.memory = bytemuck::try_zeroed_vec(size.saturating_add(ALIGNMENT))
-                .map_err(|()| format!("there is no memory for {size} bytes"))?;
+            self.memory = pentad_array::pages::zeroed_vec(size.saturating_add(ALIGNMENT))
+                .ok_or_else(|| format!("there is no memory for {size} bytes"))?;
             self.start = self.memory.as_ptr().addr().wrapping_neg() % ALIGNMENT;
         }
         Ok(&mut self.memory[self.start..][..size])

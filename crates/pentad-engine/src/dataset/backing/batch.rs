@@ -70,7 +70,7 @@ impl Batch {
     #[cold]
     fn grow(&mut self, size: usize) -> Result<()> {
         let len = (self.used + size).max(2 * self.used);
-        let is_long = self.used > 0 && len > LONG;
+        let is_long = len > if self.used > 0 { LONG } else { HUGE_PAGE };
         let mut bytes = if is_long { in_huge_pages(len.next_multiple_of(HUGE_PAGE)) } else { in_small_pages(len) }?;
         bytes[..self.used].copy_from_slice(self.bytes());
         self.bytes = bytes;
