@@ -119,6 +119,7 @@ fn the_chunk_cache_is_at_least_as_efficient_as_libhdf5s() {
     assert_eq!(ours[..20], [1.0; 20]);
 }
 
+/// Valgrind sees the blocks of libc's allocator, and so all of the library's only under `--profile dev`.
 #[cfg(feature = "full")]
 #[test]
 fn the_main_paths_are_clean_under_valgrind() {
